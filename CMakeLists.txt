@@ -56,8 +56,9 @@ function(add_layer folder)
   target_link_libraries(rdma_${folder} PUBLIC ${ARGN})
 endfunction()
 
-add_layer(host tl::expected Threads::Threads PkgConfig::mnl PkgConfig::ibverbs PkgConfig::deflate
-          fmt::fmt nlohmann_json::nlohmann_json)
+add_layer(base tl::expected Threads::Threads fmt::fmt)
+add_layer(host rdma_base PkgConfig::mnl PkgConfig::ibverbs PkgConfig::deflate
+          nlohmann_json::nlohmann_json)
 add_layer(netlink rdma_host)
 add_layer(collectors rdma_netlink PkgConfig::re2)
 add_layer(exporter rdma_collectors PkgConfig::prometheus CLI11::CLI11 spdlog::spdlog

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "collectors/settings.hpp"
-#include "host/error.hpp"
 
 namespace rdma {
 

@@ -1,6 +1,6 @@
 #include "collectors/sysfs.hpp"
 
-#include "host/strings.hpp"
+#include "base/strings.hpp"
 
 namespace rdma {
 namespace {

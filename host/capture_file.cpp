@@ -6,8 +6,8 @@
 #include <bit>
 #include <nlohmann/json.hpp>
 
+#include "base/strings.hpp"
 #include "host/gzip.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -8,14 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "host/error.hpp"
+#include "base/error.hpp"
+#include "base/time.hpp"
 
 namespace rdma {
-
-using Clock = std::chrono::steady_clock;
-using Duration = Clock::duration;
-using Time = Clock::time_point;
-using Seconds = std::chrono::duration<double>;
 
 enum class Root { procfs, sysfs, pod_logs, named_namespaces, dev };
 

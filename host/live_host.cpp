@@ -7,11 +7,11 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/strings.hpp"
 #include "host/descriptor.hpp"
 #include "host/ethtool.hpp"
 #include "host/files.hpp"
 #include "host/namespace_host.hpp"
-#include "host/strings.hpp"
 #include "host/verbs.hpp"
 
 namespace rdma {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-#include "host/error.hpp"
+#include "base/error.hpp"
 
 namespace rdma::nldev {
 

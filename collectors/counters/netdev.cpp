@@ -1,10 +1,10 @@
+#include "base/strings.hpp"
 #include "collectors/counters/levels.hpp"
 #include "collectors/counters/ports.hpp"
 #include "collectors/metrics.hpp"
 #include "collectors/pattern.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

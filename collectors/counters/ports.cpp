@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "base/strings.hpp"
 #include "collectors/metrics.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

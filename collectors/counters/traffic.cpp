@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
+#include "base/strings.hpp"
 #include "collectors/metrics.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

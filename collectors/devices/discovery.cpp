@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/strings.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

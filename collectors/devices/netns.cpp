@@ -1,8 +1,8 @@
 #include <map>
 
+#include "base/strings.hpp"
 #include "collectors/devices/discovery.hpp"
 #include "collectors/registry.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

@@ -1,6 +1,6 @@
 #include "collectors/owners/proc_text.hpp"
 
-#include "host/strings.hpp"
+#include "base/strings.hpp"
 
 namespace rdma {
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <map>
 
+#include "base/strings.hpp"
 #include "collectors/metrics.hpp"
 #include "collectors/owners/process_cache.hpp"
 #include "collectors/processes/workload.hpp"
 #include "collectors/registry.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/strings.hpp"
+#include "base/strings.hpp"
 
 namespace rdma {
 namespace {

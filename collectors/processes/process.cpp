@@ -1,12 +1,12 @@
 #include <utility>
 
+#include "base/strings.hpp"
 #include "collectors/metrics.hpp"
 #include "collectors/owners/process_cache.hpp"
 #include "collectors/processes/boot_time.hpp"
 #include "collectors/processes/pod_names.hpp"
 #include "collectors/processes/workload.hpp"
 #include "collectors/registry.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

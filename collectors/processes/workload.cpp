@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "host/strings.hpp"
+#include "base/strings.hpp"
 
 namespace rdma {
 namespace {

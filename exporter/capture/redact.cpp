@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/strings.hpp"
 #include "collectors/processes/pod_names.hpp"
 #include "collectors/processes/workload.hpp"
-#include "host/strings.hpp"
 #include "netlink/keys.hpp"
 
 namespace rdma {

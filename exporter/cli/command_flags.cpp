@@ -1,6 +1,6 @@
+#include "base/strings.hpp"
 #include "exporter/cli/flag.hpp"
 #include "exporter/cli/values.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

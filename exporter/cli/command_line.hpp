@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/error.hpp"
+#include "base/error.hpp"
 
 namespace rdma {
 

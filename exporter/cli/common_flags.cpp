@@ -1,9 +1,9 @@
 #include <sys/stat.h>
 
+#include "base/strings.hpp"
 #include "collectors/pattern.hpp"
 #include "exporter/cli/flag.hpp"
 #include "exporter/cli/values.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cctype>
 
+#include "base/strings.hpp"
 #include "exporter/cli/flag.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <initializer_list>
 
+#include "base/strings.hpp"
 #include "collectors/processes/workload.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

@@ -9,7 +9,7 @@
 #include <memory>
 #include <optional>
 
-#include "host/strings.hpp"
+#include "base/strings.hpp"
 
 namespace rdma {
 namespace {

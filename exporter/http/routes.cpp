@@ -1,9 +1,9 @@
 #include "exporter/http/routes.hpp"
 
+#include "base/strings.hpp"
 #include "exporter/formats/printable.hpp"
 #include "exporter/http/negotiation.hpp"
 #include "host/gzip.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

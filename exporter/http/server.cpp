@@ -7,8 +7,8 @@
 #include <array>
 #include <cerrno>
 
+#include "base/strings.hpp"
 #include "host/descriptor.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 namespace {

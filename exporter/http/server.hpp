@@ -5,9 +5,9 @@
 #include <functional>
 #include <memory>
 
+#include "base/error.hpp"
 #include "exporter/http/message.hpp"
 #include "exporter/log.hpp"
-#include "host/error.hpp"
 
 struct mg_context;
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "host/error.hpp"
+#include "base/error.hpp"
 
 // The file of --web.config.file, in the format of Prometheus's exporter toolkit.
 namespace rdma {

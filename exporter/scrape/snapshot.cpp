@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "base/strings.hpp"
 #include "collectors/metrics.hpp"
 #include "exporter/formats/printable.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 

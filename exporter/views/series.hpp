@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "base/strings.hpp"
 #include "exporter/scrape/snapshot.hpp"
-#include "host/strings.hpp"
 
 namespace rdma {
 

@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "base/strings.hpp"
 #include "collectors/metrics.hpp"
 #include "exporter/formats/exposition.hpp"
 #include "exporter/formats/printable.hpp"
 #include "exporter/http/negotiation.hpp"
-#include "host/strings.hpp"
 #include "tests/support/scene.hpp"
 
 namespace rdma {

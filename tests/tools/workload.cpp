@@ -23,7 +23,7 @@
 #include <system_error>
 #include <thread>
 
-#include "host/strings.hpp"
+#include "base/strings.hpp"
 
 namespace {
 

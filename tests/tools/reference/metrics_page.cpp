@@ -1,9 +1,9 @@
 #include <iostream>
 #include <utility>
 
+#include "base/strings.hpp"
 #include "collectors/metrics.hpp"
 #include "collectors/registry.hpp"
-#include "host/strings.hpp"
 #include "tests/tools/reference/pages.hpp"
 
 void rdma::write_metrics_page() {

@@ -1,4 +1,4 @@
-#include "host/strings.hpp"
+#include "base/strings.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "host/error.hpp"
+#include "base/error.hpp"
 
 #include <cerrno>
 #include <system_error>
