@@ -1,16 +1,77 @@
 #include "host/player.hpp"
 
+#include <linux/netlink.h>
+
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <mutex>
 
 namespace rdma {
+namespace {
+
+nlmsghdr header_of(std::string_view bytes) {
+  nlmsghdr header{};
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
+  return header;
+}
+
+std::string with_sequence_shifted(std::string_view message, std::uint32_t shift) {
+  std::string shifted(message);
+  nlmsghdr header = header_of(message);
+  header.nlmsg_seq += shift;
+  std::memcpy(shifted.data(), &header, std::min(sizeof header, shifted.size()));
+  return shifted;
+}
+
+// One netlink request. Its sequence number only gives its place in a batch, so it is kept apart.
+struct LoneRequest {
+  std::string bytes;
+  std::uint32_t sequence = 0;
+};
+
+std::vector<LoneRequest> requests_in(std::string_view batch) {
+  std::vector<LoneRequest> requests;
+  while (!batch.empty()) {
+    const nlmsghdr header = header_of(batch);
+    const std::string_view one = batch.substr(0, std::max<std::size_t>(header.nlmsg_len, 16));
+    requests.push_back({with_sequence_shifted(one, -header.nlmsg_seq), header.nlmsg_seq});
+    batch.remove_prefix(one.size());
+  }
+  return requests;
+}
+
+// The kernel answers each request of a batch with one datagram, in order.
+RecordedPass without_batches(RecordedPass pass) {
+  RecordedPass plain{pass.time, {}};
+  for (auto& [question, answer] : pass.calls) {
+    auto requests = requests_in(question.is_netlink() ? question.subject : "");
+    if (requests.size() <= 1) {
+      plain.calls.emplace_back(std::move(question), std::move(answer));
+      continue;
+    }
+    for (std::size_t at = 0; at < requests.size() && at <= answer.parts.size(); ++at) {
+      Answer own{{}, answer.error};
+      if (at < answer.parts.size()) {
+        own = {{with_sequence_shifted(answer.parts[at], -requests[at].sequence)}, {}};
+      }
+      plain.calls.emplace_back(Question::of(question.netns, requests[at].bytes), std::move(own));
+    }
+    answer = {};
+  }
+  return plain;
+}
+
+}  // namespace
 
 class Player::Tape {
  public:
-  explicit Tape(std::vector<RecordedPass> passes) : passes_(std::move(passes)) { index_pass(); }
+  explicit Tape(std::vector<RecordedPass> passes) : passes_(std::move(passes)) {
+    for (RecordedPass& pass : passes_) pass = without_batches(std::move(pass));
+    index_pass();
+  }
 
-  // In the order recorded; the last answer stands for all later ones. Null if there is none.
+  // Gives the answers in the order recorded, and then repeats the last. Null if there is none.
   const Answer* next_answer(const Question& question) {
     const std::lock_guard lock(mutex_);
     const auto found = answers_.find(question);
@@ -55,7 +116,7 @@ class Player::Tape {
     }
   }
 
-  const std::vector<RecordedPass> passes_;
+  std::vector<RecordedPass> passes_;
   std::mutex mutex_;
   std::size_t position_ = 0;
   std::map<Question, Queue> answers_;
@@ -67,12 +128,16 @@ class Player::ReplayHost : public Host {
       : tape_(std::move(tape)), netns_(netns) {}
 
   Result<void> exchange(std::string_view request, const DatagramReader& reader) override {
-    const Answer* const answer = tape_->next_answer(Question::of(netns_, request));
-    if (answer == nullptr) return fail(Reason::unsupported, "the capture has no such request");
-    for (const std::string& datagram : answer->parts) {
-      if (reader(datagram) != Flow::more) return {};
+    for (const auto& [bytes, sequence] : requests_in(request)) {
+      const Answer* const answer = tape_->next_answer(Question::of(netns_, bytes));
+      if (answer == nullptr) return fail(Reason::unsupported, "the capture has no such request");
+      for (const std::string& datagram : answer->parts) {
+        if (reader(with_sequence_shifted(datagram, sequence)) != Flow::more) return {};
+      }
+      if (answer->error) return fail(*answer->error);
+      if (answer->parts.empty()) break;
     }
-    return fail(answer->error.value_or(Error{Reason::malformed, "the captured reply ends early"}));
+    return fail(Reason::malformed, "the captured reply ends early");
   }
 
   Result<std::string> answer(const Query& query) override {

@@ -1,4 +1,5 @@
 #include <future>
+#include <numeric>
 
 #include "exporter/capture/redact.hpp"
 #include "host/capture_file.hpp"
@@ -61,6 +62,29 @@ TEST_CASE("A capture keeps every byte and error") {
   const View view = replay(file_of({{}, recorder.take_calls()}));
   CHECK(view.sum_by("rdma_process_mr_bytes", "comm") == Sums{{"\\xff\"\n", 900.0 * 0x80C3FF00}});
   CHECK(view.sum_by("rdma_collector_errors_total", "reason") == Sums{{"denied", 1}});
+}
+
+TEST_CASE("A replay answers each request by id, however the requests are batched") {
+  const auto host = std::make_shared<FakeHost>();
+  host->add(host->add_device("mlx5_0"), nldev::kMrTable, 70, made_by(100), 10);
+  const auto found = [](Host& asked, std::span<const std::uint32_t> ids) {
+    std::vector<std::uint32_t> present;
+    REQUIRE(nldev::get_resources(
+        asked, 0, nldev::kMrTable, ids, {},
+        [&](const nldev::Resource& mr) { present.push_back(mr.id.value()); }, [](auto) {}));
+    return present;
+  };
+  std::vector<std::uint32_t> ids(100);
+  std::iota(ids.begin(), ids.end(), 0);
+  Recorder recorder(host);
+  REQUIRE(found(*recorder.host(), ids).size() == 70);
+
+  const Player player({{{}, recorder.take_calls()}});
+  std::reverse(ids.begin(), ids.end());
+  for (const std::size_t count : {1U, 25U, 47U, 100U}) {
+    const auto some = std::span(ids).first(count);
+    CHECK(found(*player.host(), some) == found(*host, some));
+  }
 }
 
 TEST_CASE("A call that has not returned is captured as timed out") {
