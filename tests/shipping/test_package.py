@@ -8,12 +8,13 @@ import subprocess
 import pytest
 
 from exposition import fetch, scrape
-from guest import SYSTEM, Lab, booted_system
+from guest import NOBODY, SYSTEM, Lab, booted_system
 from roots import clean_root
 from slurm_job import SlurmJob
 from tools import REPOSITORY, eventually, free_ports
 
 NAME = "rdma-resource-exporter"
+STATE = f"/run/{NAME}"
 CURL = "curl -s --noproxy '*'"
 UID = "0f6b3c1e-8a2d-4c57-9e10-3b5a7d9c2e41"
 
@@ -72,6 +73,13 @@ def restart_with(lab, flags):
             f"{SYSTEM} tee /etc/default/{NAME} && {SYSTEM} systemctl restart {NAME}")
     eventually(lambda: lab.run("ss -Hltn").count(f":{port} "))
     return port
+
+
+def has_restored_its_state(lab):
+    """Reads only the log of the service's current run."""
+    run = lab.run(f"{SYSTEM} systemctl show -P InvocationID {NAME}").strip()
+    return 'msg="state restored"' in lab.run(
+        f"{SYSTEM} journalctl -o cat _SYSTEMD_INVOCATION_ID={run}")
 
 
 def test_it_starts_at_boot_without_privileges(lab):
@@ -138,11 +146,24 @@ def test_tls_and_reloading_under_the_unit(lab):
     eventually(lambda: serves("second"))
 
 
-def test_upgrade_keeps_the_settings_and_purge_leaves_nothing(lab):
+def test_the_state_survives_a_stop_and_any_user_can_read_it(lab):
+    lab.workload("rxe0", "mr=3")
+    scrape(restart_with(lab, ""))
+    lab.run(f"{SYSTEM} systemctl stop {NAME}")
+    assert lab.run(f"{SYSTEM} stat -c %a {STATE} {STATE}/state").split() == ["755", "644"]
+    lab.run(f"{SYSTEM} {NOBODY} test -r {STATE}/state")
+    for action in ("start", "restart"):
+        lab.run(f"{SYSTEM} systemctl {action} {NAME}")
+        eventually(lambda: has_restored_its_state(lab), pause=1)
+
+
+def test_upgrade_keeps_the_settings_and_state_and_purge_leaves_nothing(lab):
     port = restart_with(lab, "")
     started = scrape(port).value("process_start_time_seconds")
     lab.run(f"{SYSTEM} dpkg -i /package.deb", seconds=300)
     eventually(lambda: scrape(port).value("process_start_time_seconds") > started)
+    eventually(lambda: has_restored_its_state(lab), pause=1)
     lab.run(f"{SYSTEM} dpkg --purge {NAME}", seconds=300)
     assert f":{port} " not in lab.run("ss -Hltn")
     assert lab.run(f"{SYSTEM} find /etc /usr/bin /usr/lib/systemd -name 'rdma-*'") == ""
+    lab.run(f"{SYSTEM} test ! -e {STATE}")
