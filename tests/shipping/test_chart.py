@@ -1,6 +1,7 @@
 """The Helm chart, as it is rendered."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -13,6 +14,7 @@ from tools import CHART, EXPORTER, find_promtool
 EXTRAS = ["podMonitor.enabled=true", "prometheusRule.enabled=true", "dashboards.enabled=true"]
 OPTIONS = ["verbs.resource=rdma/shared", "allNetworkNamespaces=true", "webConfigSecret=web",
            "podNames.enabled=false", "extraArgs={--ceiling=mr=5}", "port=9000"]
+STATE = "/run/rdma-resource-exporter"
 
 
 def helm(*words, settings=()):
@@ -27,9 +29,14 @@ def render(*settings, chart=CHART):
     return objects
 
 
-def pod_of(*settings):
-    pod = render(*settings)["DaemonSet"][0]["spec"]["template"]["spec"]
+def pod_of(*settings, chart=CHART):
+    pod = render(*settings, chart=chart)["DaemonSet"][0]["spec"]["template"]["spec"]
     return pod, pod["containers"][0]
+
+
+def named(items, name):
+    (found,) = [item for item in items if item["name"] == name]
+    return found
 
 
 @pytest.mark.parametrize("settings", [
@@ -37,8 +44,8 @@ def pod_of(*settings):
 def test_lint_and_flags(settings, tmp_path):
     assert " 0 chart(s) failed" in helm("lint", "--strict", CHART, settings=settings)
     pod, container = pod_of(*settings)
-    assert {mount["name"]: mount["readOnly"] for mount in container["volumeMounts"]} == {
-        volume["name"]: True for volume in pod["volumes"]}
+    assert {mount["name"]: mount.get("readOnly", False) for mount in container["volumeMounts"]} == {
+        volume["name"]: volume["name"] != "state" for volume in pod["volumes"]}
     (tmp_path / "sys").mkdir()
     flags = [flag.replace("/host", str(tmp_path)) for flag in container["args"]]
     assert b"rdma_exporter_info" in subprocess.check_output([EXPORTER, "print", *flags])
@@ -60,6 +67,62 @@ def test_options():
     assert container["securityContext"]["capabilities"]["add"] == ["SYS_ADMIN", "SYS_PTRACE"]
     assert {"--netns.all", "--ceiling=mr=5", "--web.listen-address=:9000"} < set(container["args"])
     assert "tcpSocket" in container["livenessProbe"]
+
+
+def test_the_state_is_in_a_node_directory_of_this_release():
+    pod, container = pod_of()
+    assert named(container["env"], "RDMA_EXPORTER_STATE_DIRECTORY")["value"] == STATE
+    assert named(container["volumeMounts"], "state")["mountPath"] == STATE
+    assert named(pod["volumes"], "state")["hostPath"] == {
+        "path": f"{STATE}.default.test", "type": "DirectoryOrCreate"}
+
+
+def test_the_init_container_has_no_capability_and_mounts_only_the_state():
+    pod, container = pod_of("verbs.privileged=true", "verbs.resource=rdma/shared", "image.tag=7")
+    (init,) = pod["initContainers"]
+    assert init["image"] == container["image"] == "rdma-resource-exporter:7"
+    assert init["securityContext"] == {
+        "runAsNonRoot": False, "runAsUser": 0, "allowPrivilegeEscalation": False,
+        "readOnlyRootFilesystem": True, "capabilities": {"drop": ["ALL"]}}
+    assert [mount["name"] for mount in init["volumeMounts"]] == ["state"]
+    assert init["resources"]["limits"] == {"memory": "512Mi"}
+
+
+def test_a_state_directory_that_cannot_be_prepared_does_not_block_the_pod(tmp_path):
+    command = pod_of()[0]["initContainers"][0]["command"]
+    result = subprocess.run([word.replace("/state", f"{tmp_path}/missing") for word in command],
+                            capture_output=True, text=True, check=True)
+    assert "will not survive" in result.stderr
+
+
+def test_a_pod_that_runs_as_root_has_a_directory_that_only_root_can_write():
+    pod, container = pod_of("allNetworkNamespaces=true")
+    assert "initContainers" not in pod and named(container["volumeMounts"], "state")
+    assert named(pod["volumes"], "state")["hostPath"]["path"] == f"{STATE}-root.default.test"
+
+
+@pytest.mark.parametrize("setting", ["state.enabled=false", "extraArgs={--state.directory=}"])
+def test_the_state_can_be_switched_off(setting):
+    pod, container = pod_of(setting)
+    assert "initContainers" not in pod and "env" not in container
+    assert "state" not in [one["name"] for one in pod["volumes"] + container["volumeMounts"]]
+
+
+@pytest.mark.parametrize("flag", ["--state.directory=/own", "--state.directory,/own"])
+def test_a_state_directory_in_extra_args_is_given_once_and_mounted(flag):
+    _, container = pod_of(f"extraArgs={{{flag},--ceiling=mr=5}}")
+    assert " ".join(container["args"]).count("--state.directory") == 1
+    assert named(container["env"], "RDMA_EXPORTER_STATE_DIRECTORY")["value"] == "/own"
+    assert named(container["volumeMounts"], "state")["mountPath"] == "/own"
+
+
+def test_values_reused_from_a_chart_without_state(tmp_path):
+    """`helm upgrade --reuse-values` replaces the chart's defaults with the old release's."""
+    chart = shutil.copytree(CHART, tmp_path / CHART.name)
+    values = yaml.safe_load((chart / "values.yaml").read_text())
+    del values["state"]
+    (chart / "values.yaml").write_text(yaml.safe_dump(values))
+    assert pod_of(chart=chart) == pod_of()
 
 
 def test_an_older_kubernetes_gets_the_apparmor_annotation():

@@ -7,7 +7,7 @@ import pytest
 
 from cluster import Cluster
 from exposition import fetch, scrape
-from guest import PROGRAMS
+from guest import PROGRAMS, SYSTEM
 from tools import CHART, eventually
 
 NAMESPACE = "monitoring"
@@ -75,6 +75,25 @@ def test_the_default_names_pods_and_says_what_it_misses(cluster, install, port, 
     assert "RdmaCollectorFailing" in notes
     doctor = cluster.attempt(*re.search("kubectl exec .*", notes)[0].split())
     assert "/dev/infiniband" in doctor.stdout, doctor
+
+
+@pytest.mark.parametrize("as_root, directory, access", [
+    ("false", "rdma-resource-exporter", "0:65534:775"),
+    ("true", "rdma-resource-exporter-root", "0:0:755")])
+def test_the_state_survives_an_upgrade(cluster, install, port, node, as_root, directory, access):
+    state = f"/run/{directory}.{NAMESPACE}.rdma"
+    node.run(f"{SYSTEM} rm -rf {state}")
+    install(f"allNetworkNamespaces={as_root}")
+    check_that_the_job_is_named(cluster, scrape(port))
+    assert node.run(f"{SYSTEM} stat -c %u:%g:%a {state}").strip() == access
+    old = cluster.ready_pod(NAMESPACE)["metadata"]["name"]
+    cluster.run("helm", "upgrade", "rdma", CHART, "-n", NAMESPACE, "--reuse-values",
+                "--set=podAnnotations.changed=yes")
+    eventually(lambda: old not in [pod["metadata"]["name"] for pod in cluster.pods(NAMESPACE)],
+               300, 2)
+    new = cluster.ready_pod(NAMESPACE)["metadata"]["name"]
+    eventually(lambda: 'msg="state restored"' in
+               cluster.run("kubectl", "logs", "-n", NAMESPACE, new, "-c", "exporter"), pause=2)
 
 
 def test_a_privileged_pod_sees_the_limits_too(cluster, install, port, node):

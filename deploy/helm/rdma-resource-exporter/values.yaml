@@ -28,6 +28,12 @@ podNames:
   # /var/log/pods. That group may be able to read the logs too.
   supplementalGroups: []
 
+# Keeps object ages when the pod is replaced, until the node reboots, in the node's directory
+# /run/rdma-resource-exporter.NAMESPACE.RELEASE. An init container makes that writable; it runs as
+# root with no capabilities. A --state.directory in extraArgs changes where the pod mounts it.
+state:
+  enabled: true
+
 # A Secret that holds web.yml, for TLS and passwords, and the files that it names.
 webConfigSecret: ""
 

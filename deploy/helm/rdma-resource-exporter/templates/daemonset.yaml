@@ -12,6 +12,8 @@
 {{- with .Values.verbs.resource }}
 {{- $resources = merge $resources (dict "limits" (dict . 1)) }}
 {{- end }}
+{{- $image := printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
+{{- $stateDirectory := include "rdma.stateDirectory" . }}
 apiVersion: apps/v1
 kind: DaemonSet
 {{ include "rdma.metadata" (list . "" dict) }}
@@ -44,9 +46,31 @@ spec:
         supplementalGroups: {{ toJson .Values.podNames.supplementalGroups }}
         seccompProfile:
           type: RuntimeDefault
+      {{- if and $stateDirectory (not $enters) }}
+      # The kubelet creates a hostPath as root:root, and fsGroup does not apply to it. Its owner needs
+      # no capability to give it to the pod's group. If that fails, the exporter runs without state.
+      initContainers:
+        - name: prepare-state
+          image: {{ quote $image }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command:
+            - sh
+            - -c
+            - chgrp 65534 /state && chmod 0775 /state || echo "object ages will not survive a restart" >&2
+          resources: {{ toJson (.Values.resources | default dict) }}
+          securityContext:
+            runAsNonRoot: false
+            runAsUser: 0
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - {name: state, mountPath: /state}
+      {{- end }}
       containers:
         - name: exporter
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: {{ quote $image }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - --web.listen-address=:{{ .Values.port }}
@@ -61,6 +85,11 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          {{- with $stateDirectory }}
+          # Not a flag, so that `kubectl exec` sees it too and an older image ignores it.
+          env:
+            - {name: RDMA_EXPORTER_STATE_DIRECTORY, value: {{ quote . }}}
+          {{- end }}
           ports:
             - name: metrics
               containerPort: {{ .Values.port }}
@@ -95,7 +124,17 @@ spec:
             {{- if .Values.webConfigSecret }}
             - {name: web-config, mountPath: /etc/rdma-resource-exporter, readOnly: true}
             {{- end }}
+            {{- with $stateDirectory }}
+            - {name: state, mountPath: {{ quote . }}}
+            {{- end }}
       volumes:
+        {{- if $stateDirectory }}
+        - name: state
+          hostPath:
+            # An exporter that runs as root must not use a directory that others could write to.
+            path: /run/rdma-resource-exporter{{ if $enters }}-root{{ end }}.{{ .Release.Namespace }}.{{ .Release.Name }}
+            type: DirectoryOrCreate
+        {{- end }}
         {{- range $name, $path := $mounts }}
         - name: {{ $name }}
           hostPath: {path: {{ $path }}}
