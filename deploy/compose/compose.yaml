@@ -11,11 +11,15 @@ services:
     build: ../..
     environment:
       RDMA_EXPORTER_WEB_LISTEN_ADDRESS: 127.0.0.1:10879
+      RDMA_EXPORTER_STATE_DIRECTORY: /var/tmp
     network_mode: host
     # Without the host's pids every owner is [unknown], and without its cgroups none has a job.
     pid: host
     cgroup: host
     devices: [/dev/infiniband]
+    # Keeps object ages when the container is replaced. A new volume takes the mode of the image's
+    # directory, and the exporter's user can write to this one.
+    volumes: ["state:/var/tmp"]
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
@@ -49,5 +53,6 @@ services:
     restart: unless-stopped
 
 volumes:
+  state:
   prometheus:
   grafana:

@@ -66,6 +66,16 @@ def test_the_compose_files_exporter(node_lab):
     check_that_it_sees_everything(node_lab)
 
 
+def test_the_compose_files_exporter_keeps_its_state_in_a_new_container(node_lab):
+    SlurmJob(node_lab)
+    node_lab.undo_with(f"{COMPOSE} down --volumes")
+    node_lab.run(f"{COMPOSE} up -d --no-build exporter")
+    eventually(lambda: "solver" in node_lab.guest.attempt(
+        "curl -sf --noproxy '*' 127.0.0.1:10879/metrics")[1], 180, 2)
+    node_lab.run(f"{COMPOSE} up -d --no-build --force-recreate exporter")
+    eventually(lambda: 'msg="state restored"' in node_lab.run(f"{COMPOSE} logs exporter"), 180, 2)
+
+
 def test_the_compose_files_prometheus_scrapes_it_and_runs_the_rules(node_lab):
     services = yaml.safe_load((REPOSITORY / "deploy/compose/compose.yaml").read_text())["services"]
     load(node_lab.guest, "/prometheus.tar", services["prometheus"]["image"])
