@@ -17,13 +17,13 @@ using Record = nlohmann::ordered_json;
 constexpr std::string_view kFormatName = "rdma-resource-exporter capture";
 constexpr std::string_view kByteOrder =
     std::endian::native == std::endian::little ? "little" : "big";
-// Holds the largest file that a host reads, with every byte escaped.
+// Large enough for the biggest file that a Host reads, even with every byte escaped.
 constexpr std::size_t kMaxRecordBytes = 8U << 20U;
 constexpr std::size_t kMaxRecordMembers = 64;
 constexpr std::size_t kEndRecordBytes = 32;
 constexpr std::chrono::milliseconds kLatestPass = std::chrono::years(10);
 
-// Each character stands for one byte, so text stays readable and nothing is lost.
+// Maps each byte to U+0000..U+00FF, so that ASCII stays readable and any bytes survive JSON.
 std::string bytes_to_text(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes) utf8::append(static_cast<unsigned char>(byte), text);
@@ -96,7 +96,7 @@ Reason reason_named(const Record& name) {
   throw std::invalid_argument("an unknown kind of error");
 }
 
-// Discarded if the line is no JSON, or has a shape that would cost much memory or time.
+// Returns a discarded value if the line is not JSON, or would be too costly to parse.
 Record parse_record(std::string_view line) {
   if (line.size() > kMaxRecordBytes) return Record::value_t::discarded;
   std::size_t members = 0;

@@ -8,7 +8,7 @@ namespace rdma {
 inline constexpr std::uint64_t kCaptureVersion = 1;
 
 struct CaptureLimits {
-  std::size_t bytes = 256U << 20U;  // unpacked
+  std::size_t bytes = 256U << 20U;  // uncompressed
   std::size_t records = 4'000'000;
   std::size_t passes = 1000;
 };
@@ -17,7 +17,7 @@ class CaptureWriter {
  public:
   explicit CaptureWriter(const CaptureHeader& header, CaptureLimits limits = {});
 
-  // Refuses a pass with which the file would be too large to read back.
+  // Fails if adding the pass would make the file too large to read back.
   Result<void> add(const RecordedPass& pass);
   std::size_t passes() const { return passes_; }
   // The content of the file.
@@ -30,7 +30,7 @@ class CaptureWriter {
   std::size_t passes_ = 0;
 };
 
-// Takes the content of a file, packed or not.
+// Takes the content of a file, gzipped or not.
 Result<Capture> parse_capture(std::string content, CaptureLimits limits = {});
 
 }  // namespace rdma

@@ -17,9 +17,9 @@
 namespace rdma {
 namespace {
 
-// The kernel ignores the caller's length and writes as many statistics as the driver has by then,
-// which grows with its queues. So the buffer is larger than any driver needs, takes memory only
-// where written, and ends in a page that turns an overrun into EFAULT.
+// The kernel ignores the caller's length and writes all the statistics that the driver has, and
+// their number grows if queues are added. So the buffer is larger than any driver needs, is
+// resident only where written, and ends in a guard page that turns an overrun into EFAULT.
 class GuardedBuffer {
  public:
   GuardedBuffer()

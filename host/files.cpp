@@ -27,7 +27,7 @@ Result<std::string> read_whole_file(int directory, const std::string& path) {
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) return fail_with_errno(errno, path);
     content.append(buffer.data(), static_cast<std::size_t>(size));
-    // The kernel renders each of our files at once, so a short read is the end.
+    // The kernel generates each of these files in one piece, so a short read means EOF.
     if (static_cast<std::size_t>(size) < buffer.size()) return content;
   }
   return fail(Reason::limit, path + ": larger than 1 MiB");
@@ -64,7 +64,7 @@ Result<std::string> read_inode(int directory, const std::string& path) {
   return std::to_string(status.st_ino);
 }
 
-// A link stays, and the file behind it is replaced.
+// Resolves symlinks, so that the target is replaced and the link is kept.
 std::string target_of(const std::string& path) {
   std::error_code missing;
   const std::string target = std::filesystem::canonical(path, missing);

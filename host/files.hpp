@@ -12,10 +12,10 @@ Result<std::string> query_file(Operation operation, int directory, const std::st
 // For a file that the user names, which may be a pipe. Fails with Reason::limit beyond `max_bytes`.
 Result<std::string> read_user_file(const std::string& path, std::size_t max_bytes);
 
-// Finds out early what would make replace_file() fail for certain.
+// Reports in advance the errors that replace_file() would be certain to hit.
 Result<void> check_replaceable(const std::string& path);
 
-// Leaves an existing file as it was unless all of the content could be written.
+// Atomic for a regular file: if writing fails, the existing file is unchanged.
 Result<void> replace_file(const std::string& path, std::string_view content, unsigned mode);
 
 Result<void> write_all(int descriptor, std::string_view content, std::string_view name);

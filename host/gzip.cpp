@@ -21,7 +21,7 @@ Result<std::string> gunzip(std::string_view packed, std::size_t max_bytes) {
   const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!decompressor) throw std::bad_alloc();
-  // The size in the trailer is not believed: in a file that was cut short, it is any number.
+  // Do not trust the size in the gzip trailer: in a truncated file it is garbage.
   for (std::size_t room = 8 * packed.size() + 1;; room *= 3) {
     std::string plain(std::min(room, max_bytes), '\0');
     std::size_t used = 0;

@@ -34,7 +34,7 @@ std::string Roots::resolve(Root root, std::string_view relative) const {
   std::string path;
   path.reserve(base.size() + 1 + relative.size());
   path.append(base).append("/").append(relative);
-  // A folder beside the root must be found even where the root is closed, missing or a link.
+  // Resolve ".." lexically, since the base directory may be unreadable, missing or a symlink.
   if (relative.starts_with("../")) return std::filesystem::path(path).lexically_normal();
   return path;
 }

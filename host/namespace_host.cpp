@@ -15,8 +15,8 @@
 namespace rdma {
 namespace {
 
-// sysfs shows the devices of the namespace that mounted it. This mount is attached nowhere, and
-// does not hold the namespace.
+// sysfs shows the devices of the network namespace that mounted it. This mount is detached (it has
+// no mount point) and does not keep the namespace alive.
 Result<Descriptor> mount_private_sysfs() {
   const Descriptor context(::syscall(SYS_fsopen, "sysfs", FSOPEN_CLOEXEC));
   if (context && ::syscall(SYS_fsconfig, context.get(), FSCONFIG_CMD_CREATE, 0, 0, 0) == 0) {
@@ -49,7 +49,8 @@ class NamespaceHost : public LiveHost {
   }
 
  private:
-  // A thread of its own need not find its way back, which a worker might fail to.
+  // Runs `action` in the namespace on a temporary thread. A pooled worker would have to setns()
+  // back afterwards, which can fail.
   template <typename Value>
   Result<Value> inside(const std::function<Result<Value>()>& action) const {
     const Descriptor target(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

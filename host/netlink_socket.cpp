@@ -27,9 +27,9 @@ Result<NetlinkSocket> NetlinkSocket::open() {
   if (opened == nullptr) return fail_with_errno(errno, "NETLINK_RDMA socket");
   NetlinkSocket socket(opened);
   const int descriptor = mnl_socket_get_fd(opened);
-  // Replies are queued before send() returns, so this only guards against one that never comes.
+  // Replies are queued before send() returns, so this timeout only catches a missing reply.
   const timeval patience{.tv_sec = 5, .tv_usec = 0};
-  // Once connected to the kernel, the socket takes datagrams from nobody else.
+  // Connecting to the kernel stops other processes from sending to this socket.
   sockaddr_nl kernel{};
   kernel.nl_family = AF_NETLINK;
   if (::setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0 ||

@@ -14,7 +14,7 @@ class NetlinkSocket {
   // Opens in the calling thread's network namespace.
   static Result<NetlinkSocket> open();
 
-  // Gives Flow::done or Flow::abandon. After anything but done, replies may be left in the socket.
+  // Returns Flow::done or Flow::abandon. Unless it is done, unread replies may remain queued.
   Result<Flow> exchange(std::string_view request, const DatagramReader& reader);
 
  private:

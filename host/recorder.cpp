@@ -7,7 +7,7 @@ namespace rdma {
 
 class Recorder::Journal {
  public:
-  // Gives the call's number.
+  // Records the start of a call and returns its number.
   std::size_t open(Question question) {
     const std::lock_guard lock(mutex_);
     calls_.emplace_back(std::move(question),

@@ -4,13 +4,13 @@
 
 namespace rdma {
 
-// Writes down all that goes through its host.
+// Records every call made through its Host, with the result.
 class Recorder {
  public:
   explicit Recorder(std::shared_ptr<Host> inner);
 
   const std::shared_ptr<Host>& host() const { return host_; }
-  // The calls since the last time. One that has not returned yet is given as timed out.
+  // The calls since the last take_calls(). One that is still blocked is reported as timed out.
   std::vector<std::pair<Question, Answer>> take_calls();
 
  private:

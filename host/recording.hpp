@@ -7,7 +7,7 @@
 
 namespace rdma {
 
-// One call to a host, in the words of a capture file.
+// One call to a Host, as a capture file stores it.
 struct Question {
   static constexpr std::string_view kNetlink = "netlink";
 
@@ -27,7 +27,7 @@ struct Question {
 
 struct Answer {
   std::vector<std::string> parts;
-  std::optional<Error> error;  // after the parts, if both are there
+  std::optional<Error> error;  // if there are parts too, it came after them
 };
 
 // The raw answers to one collection, in the order asked.
@@ -39,7 +39,7 @@ struct RecordedPass {
 struct CaptureHeader {
   std::string exporter_version;
   std::string created;
-  // The settings that decide what is asked, and which a replay must therefore share.
+  // These settings determine which requests are made, so a replay must use the same ones.
   std::size_t max_dumped_objects = 0;
   bool has_all_namespaces = false;
   std::vector<std::string> excluded_devices;
@@ -47,7 +47,7 @@ struct CaptureHeader {
 
 struct Capture {
   CaptureHeader header;
-  std::vector<RecordedPass> passes;  // at least one, at rising times
+  std::vector<RecordedPass> passes;  // at least one, in time order
 };
 
 }  // namespace rdma

@@ -12,7 +12,7 @@
 
 namespace rdma::nldev {
 
-// One attribute. Reading it as the wrong type spoils the message that it came from.
+// One netlink attribute. Reading it as the wrong type marks its whole message as malformed.
 class Attribute {
  public:
   Attribute(std::uint16_t type, std::string_view payload, bool& intact)
@@ -34,7 +34,7 @@ class Attribute {
     if (!condition) *intact_ = false;
   }
 
-  // Visits the attributes nested in this one, and stops once the message is spoilt.
+  // Visits the attributes nested in this one, and stops once the message is found malformed.
   template <typename Visit>
   void each(const Visit& visit) const {
     std::string_view rest = payload_;
@@ -71,7 +71,7 @@ class Attribute {
   bool* intact_;
 };
 
-// A message's payload is a run of attributes, just as a nest's is.
+// A message's payload is a sequence of attributes, like that of a nested attribute.
 using Message = Attribute;
 
 }  // namespace rdma::nldev

@@ -66,7 +66,7 @@ struct KnownAttribute {
   std::uint16_t type;
   const char* name;
   Value (*decode)(const Attribute&);
-  const Table* only_in = nullptr;  // the first row that fits is used
+  const Table* only_in = nullptr;  // the first matching row is used
 };
 
 // In the order shown.
@@ -126,7 +126,8 @@ std::optional<Value> driver_value(const Attribute& field, bool is_hex) {
   }
 }
 
-// A run of a name, perhaps a print type, and a value. cxgb4's numbers for an MR add up to its key.
+// Each driver field is a name, an optional print type and a value. An MR's numeric fields are
+// treated as keys, because its key can be reconstructed from those that cxgb4 reports.
 void add_driver_details(const Attribute& nest, bool numbers_are_keys, Details& details) {
   std::optional<std::string> name;
   bool is_hex = false;
@@ -146,7 +147,7 @@ void add_driver_details(const Attribute& nest, bool numbers_are_keys, Details& d
 }  // namespace
 
 Details describe(const Table& table, std::string_view attributes) {
-  std::map<std::ptrdiff_t, Detail> ranked;  // mlx5 repeats a QP's type, and the last is true
+  std::map<std::ptrdiff_t, Detail> ranked;  // mlx5 sends a QP's type twice; the last is right
   Details from_driver;
   bool is_framed = true;
   Message(0, attributes, is_framed).each([&](const Attribute& framed) {

@@ -6,18 +6,18 @@
 
 namespace rdma::nldev {
 
-// One thing that the kernel said of an object, under the name that `show` gives it.
+// One attribute of an object, under the name that `show` prints.
 struct Detail {
   using Value = std::variant<std::uint64_t, std::int64_t, std::string>;
 
   std::string name;
   Value value;
-  bool is_key = false;  // opens memory to whoever knows it, or may be part of such a key
+  bool is_key = false;  // a memory key (rkey or lkey), or a value that may reveal part of one
 };
 using Details = std::vector<Detail>;
 
-// All of an object's `Resource::attributes` but its owner, with its id first. One that is
-// malformed or unknown is left out.
+// Decodes an object's `Resource::attributes`, id first. Skips the owner, and any attribute that is
+// malformed or unknown.
 Details describe(const Table& table, std::string_view attributes);
 
 // Such as "17-20,25". The numbers are sorted.

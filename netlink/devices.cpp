@@ -69,7 +69,7 @@ Result<std::vector<Device>> list_devices(Host& host) {
   return devices;
 }
 
-// One request for each port, since the dump ends with success at the first port that fails.
+// Query each port separately: a dump stops at the first port that fails, yet reports success.
 Result<Port> get_port(Host& host, std::uint32_t device, std::uint32_t port) {
   Port result;
   const auto request = Request::get(RDMA_NLDEV_CMD_PORT_GET)

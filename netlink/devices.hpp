@@ -35,7 +35,8 @@ Result<Summary> get_summary(Host& host, std::uint32_t device);
 // False in exclusive mode, where a device is visible in one network namespace only.
 Result<bool> namespaces_share_devices(Host& host);
 
-// The kernel says EINVAL for a device that has gone as for much else. This finds out which.
+// The kernel returns EINVAL for a removed device and for many other errors. This checks whether
+// the device is gone.
 Error explain(Host& host, std::uint32_t device, Error error);
 
 }  // namespace rdma::nldev

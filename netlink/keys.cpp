@@ -15,7 +15,7 @@ using Bytes = std::span<char>;
 std::size_t length_of(const nlmsghdr& header) { return header.nlmsg_len; }
 std::size_t length_of(const nlattr& header) { return header.nla_len; }
 
-// Messages and attributes are framed alike. `visit` may change the header that it is given.
+// Walks netlink messages or attributes, which are framed alike. `visit` may modify the header.
 template <typename Header, typename Visit>
 void each_framed(Bytes rest, const Visit& visit) {
   while (rest.size() >= sizeof(Header)) {
@@ -23,7 +23,7 @@ void each_framed(Bytes rest, const Visit& visit) {
     std::memcpy(&header, rest.data(), sizeof header);
     const std::size_t length = length_of(header);
     if (length < sizeof header || length > rest.size()) {
-      rest = rest.subspan(sizeof header);  // the header stays, so that the fault does
+      rest = rest.subspan(sizeof header);  // keep the bad header, so that replay fails too
       std::fill(rest.begin(), rest.end(), '\0');
       return;
     }

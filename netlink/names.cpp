@@ -5,7 +5,7 @@
 namespace rdma::nldev {
 namespace {
 
-// `names` count up from `first`; an empty one is a gap.
+// `names` are for consecutive values starting at `first`; an empty one marks an unused value.
 std::string name_in(std::optional<std::uint32_t> value, std::uint32_t first,
                     std::initializer_list<std::string_view> names) {
   if (!value) return {};

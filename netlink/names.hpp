@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-// The kernel's names for its enumerations: the number where it has no known name, and empty where
-// there is no value.
+// The kernel's names for enum values. An unknown value is given as its number, and a missing one as
+// an empty string.
 namespace rdma::nldev {
 
 std::string qp_type_name(std::optional<std::uint32_t> value);

@@ -6,7 +6,7 @@
 
 namespace rdma::nldev {
 
-// A hardware counter object, and the QPs that count into it.
+// A hardware counter object, and the QPs bound to it.
 struct CounterSet {
   std::uint32_t id = 0;
   std::uint32_t port = 0;
@@ -18,7 +18,7 @@ struct CounterSet {
 };
 
 Result<NamedValues> get_port_counters(Host& host, std::uint32_t device, std::uint32_t port);
-// The counters that an administrator can switch on, each with 1 or 0.
+// The counters that an administrator can switch on, each 1 if enabled and 0 if not.
 Result<NamedValues> get_optional_counters(Host& host, std::uint32_t device, std::uint32_t port);
 Result<std::vector<CounterSet>> dump_counter_sets(Host& host, std::uint32_t device);
 

@@ -10,7 +10,7 @@
 namespace rdma {
 namespace {
 
-// The fields after the start time hold addresses, among them those of the stack and the arguments.
+// In /proc/PID/stat, the fields after the start time include stack and argument addresses.
 void cut_after_start_time(std::string& stat) {
   constexpr int kFieldsAfterComm = 20;
   std::size_t end = stat.rfind(')');
@@ -20,7 +20,7 @@ void cut_after_start_time(std::string& stat) {
   if (end != std::string::npos) stat.resize(end);
 }
 
-// The ids of the owners' pods and containers.
+// The pod UIDs and container ids in the cgroup files that this pass read.
 std::vector<std::string> workload_ids_in(const RecordedPass& pass) {
   std::vector<std::string> ids;
   for (const auto& [question, answer] : pass.calls) {
@@ -35,8 +35,8 @@ std::vector<std::string> workload_ids_in(const RecordedPass& pass) {
   return ids;
 }
 
-// The kubelet's names for pods and containers have underscores, which nothing else that is read
-// has.
+// Drops the log entries of pods and containers that own no RDMA object. Only the kubelet's names
+// for those contain an underscore, so entries without one are kept.
 std::string without_other_pods(std::string_view listing, const std::vector<std::string>& ids) {
   std::string kept;
   for (const std::string_view name : split(listing, '\0')) {

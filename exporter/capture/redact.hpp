@@ -4,7 +4,7 @@
 
 namespace rdma {
 
-// Takes out what a user must not send to strangers: memory keys, addresses and command lines.
+// Makes a pass safe to share: removes memory keys, memory addresses and command lines.
 void redact(RecordedPass& pass);
 
 }  // namespace rdma

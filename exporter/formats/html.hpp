@@ -6,7 +6,7 @@
 
 namespace rdma {
 
-// Markup that is safe by construction: a string that becomes Html is text, whatever it holds.
+// HTML that is safe from injection: a string converted to Html is always escaped.
 class Html {
  public:
   using Attributes = std::initializer_list<std::pair<const char*, std::string>>;

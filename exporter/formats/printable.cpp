@@ -12,7 +12,7 @@ bool is_control(std::uint32_t character) {
   const auto within = [&](std::uint32_t low, std::uint32_t high) {
     return low <= character && character <= high;
   };
-  // The last two ranges break lines, or change the direction of the text that follows.
+  // The last two ranges are Unicode's line separators and bidirectional controls.
   return (character < 0x20 && character != '\n') || within(0x7F, 0x9F) || within(0x2028, 0x202E) ||
          within(0x2066, 0x2069);
 }

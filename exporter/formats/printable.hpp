@@ -5,8 +5,8 @@
 
 namespace rdma {
 
-// Any user can choose a comm or a cgroup's name. This makes such text valid UTF-8 that a terminal
-// will not act on: broken bytes, and control characters other than newline, become \xNN.
+// Any user can choose a comm or a cgroup's name. This makes such text valid UTF-8 that is safe to
+// print to a terminal: invalid bytes, and control characters other than newline, become \xNN.
 std::string printable(std::string_view bytes);
 
 // Writes each byte as \xNN.

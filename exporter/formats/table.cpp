@@ -6,7 +6,7 @@
 namespace rdma {
 
 void TableLayout::measure(const Cells& row) {
-  // A new column goes after that of the cell before it.
+  // Insert a column not seen before right after the column of the row's previous cell.
   std::ptrdiff_t next = 0;
   for (const Cell& cell : row) {
     auto column = std::find_if(columns_.begin(), columns_.end(),

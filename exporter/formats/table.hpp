@@ -8,14 +8,14 @@ namespace rdma {
 
 struct Cell {
   std::string column;
-  std::string text;  // any bytes; if empty, there is no such cell
+  std::string text;  // any bytes; an empty cell is treated as absent
   bool is_number = false;
   Tone tone = Tone::plain;
 };
 using Cells = std::vector<Cell>;
 
-// Lines up rows by the names of their cells' columns. A column that no row fills is left out. It
-// keeps no row, since there may be millions: measure them all, then ask for each one's line.
+// Aligns cells into columns by column name, omitting columns that are empty in every row. Rows are
+// not stored, since there may be millions: measure all rows first, then format each one.
 class TableLayout {
  public:
   explicit TableLayout(const Terminal& terminal) : terminal_(terminal) {}

@@ -7,17 +7,17 @@ namespace rdma {
 
 enum class Tone { plain, strong, faint, good, warning, bad };
 
-// What the reader of standard output can take. The default suits a pipe.
+// The capabilities of standard output. The defaults suit a pipe.
 struct Terminal {
   bool is_interactive = false;
   bool has_colour = false;
 
   std::string painted(std::string_view text, Tone tone) const;
-  // With a unit for a person, and in full for a program.
+  // Scaled to a unit on a terminal; the exact count otherwise.
   std::string bytes(double count) const;
 };
 
-// Text that keeps to one line, and the columns that it takes.
+// A single line of text and its width in terminal columns.
 struct TerminalText {
   explicit TerminalText(std::string_view bytes);
 
