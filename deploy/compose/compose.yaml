@@ -2,8 +2,8 @@
 #
 #   GRAFANA_PASSWORD=... docker compose up -d --build
 #
-# RDMA devices belong to the host's network namespace, so the exporter runs in it. The others join
-# it there, and all three listen on loopback only.
+# RDMA devices belong to the host's network namespace, so the exporter runs in it. Prometheus and
+# Grafana do too, and all three listen on loopback only.
 name: rdma-monitoring
 
 services:
@@ -13,7 +13,8 @@ services:
       RDMA_EXPORTER_WEB_LISTEN_ADDRESS: 127.0.0.1:10879
       RDMA_EXPORTER_STATE_DIRECTORY: /var/tmp
     network_mode: host
-    # Without the host's pids every owner is [unknown], and without its cgroups none has a job.
+    # Without the host's pid namespace every owner is [unknown]; without its cgroup namespace no
+    # owner has a job label.
     pid: host
     cgroup: host
     devices: [/dev/infiniband]

@@ -61,7 +61,7 @@ debian_mirror() {
 }
 
 # use_apt_source NAME LINE
-# Points apt, in this shell only, at that line of a sources.list.
+# Points apt, in this shell only, at the source given as one sources.list line.
 use_apt_source() {
   local state=$cache/apt/$1
   mkdir -p "$state/lists/partial"
@@ -80,7 +80,7 @@ use_debian_suite() {
 }
 
 # unpack_packages DIRECTORY PACKAGE...
-# Installing would change the boot menu (kernels) or start a service (Prometheus).
+# Unpacks without installing, which would change the boot menu (kernels) or start a service (Prometheus).
 unpack_packages() {
   local directory=$1 archive
   shift
@@ -113,15 +113,15 @@ civetweb_origin() {
   apt-cache madison libcivetweb-dev | awk 'NR == 1 { print $3, $5, $6 }' | grep .
 }
 
-# Unpacks a source package into ./source, with Debian's patches. Some caching mirrors lack its .dsc
-# file, and apt checks the two archives against the signed index without it.
+# Unpacks a source package into ./source, with Debian's patches. It needs no .dsc file: apt
+# verifies the two archives against the signed index.
 unpack_source() {
   apt-get source -qq --tar-only "$1" && apt-get source -qq --diff-only "$1" && mkdir source &&
     tar -C source --strip-components=1 -xf ./*.orig.tar.* && tar -C source -xf ./*.debian.tar.* &&
     dpkg-source --before-build source
 }
 
-# Debian's binary can do no TLS, but its source can. Prints the folder that holds that.
+# Debian builds civetweb without TLS, so fetch its source. Prints the directory that holds it.
 civetweb_source() {
   local origin version mirror suite directory
   if ! command -v apt-get >/dev/null; then
@@ -148,7 +148,7 @@ civetweb_source() {
 build_in() {
   local directory=$repository/$1 options
   options=("-DRDMA_EXPORTER_CIVETWEB_SOURCE=$(civetweb_source)")
-  # Most of the time goes into the system's headers, so large units compile several times faster.
+  # Parsing system headers dominates compile time, so a unity build is several times faster.
   options+=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=25)
   shift
   while (($#)) && [[ $1 != -- ]]; do

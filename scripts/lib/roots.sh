@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Clean Debian systems in folders, for trying what users install. All of it needs root.
+# Clean Debian root filesystems, for testing what users install. Every function needs root.
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -13,7 +13,7 @@ copy_clean_root() {
     mkdir -p "$base.part"
     unshare --mount debootstrap --variant=minbase "$1" "$base.part" "$(with_fresh_lists debian_mirror)" >/dev/null
     rm -f "$base.part"/var/cache/apt/archives/*.deb "$base.part"/var/lib/apt/lists/*_*
-    # No package may start a service on this machine.
+    # Stop packages installed in this root from starting services on the host.
     printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$base.part/usr/sbin/policy-rc.d"
     mv "$base.part" "$base"
   fi

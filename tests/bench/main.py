@@ -21,7 +21,7 @@ for name in names:
         if name == "sysfs":
             sysfs(stack)
         else:
-            # A guest each: powering off is much faster than freeing so many objects.
+            # One guest per benchmark: powering off is much faster than freeing its objects.
             guest = Guest("6.12", seconds=3600)
             stack.callback(guest.close)
             BENCHMARKS[name](Lab(guest))

@@ -24,13 +24,13 @@ def median_seconds(times):
 
 
 def timed_scrape(lab, exporter):
-    """Gives when it began, how long it took, and the metrics."""
+    """Returns the scrape's start time, its duration and the metrics."""
     ((began, seconds),) = stopwatch(lab, f"scrape {exporter.port} 1")
     return began, seconds, Metrics(lab.run("cat /run/tmp/reply"))
 
 
 def real_scrape(lab, exporter):
-    """One in which nothing is served from an earlier pass; waits out any collector's rest."""
+    """Scrapes until no collector serves a cached result, and returns that scrape."""
     for _ in range(100):
         began, seconds, metrics = timed_scrape(lab, exporter)
         assert metrics.failed() == set()

@@ -1,4 +1,4 @@
-"""The largest hosts, and a long run."""
+"""Benchmarks of very large hosts, and a soak test."""
 
 import concurrent.futures
 import re
@@ -56,7 +56,7 @@ def soak(lab):
     exporter = lab.exporter(launcher=f"{NOBODY} env {allocator}")
 
     def fifty_scrapes(clients, number):
-        """A device and two processes come during the first half, and go during the second."""
+        """Adds a device and two processes during 25 scrapes, and removes them during 25 more."""
         with Lab(lab.guest) as brief:
             coming = clients.map(fetch, [exporter.port] * 25)
             brief.device(f"brief{number}")
@@ -71,7 +71,7 @@ def soak(lab):
         for number in range(1, 201):
             fifty_scrapes(clients, number)
             if number % 20 == 0:
-                time.sleep(11)  # for the exporter's next return of free pages
+                time.sleep(11)  # until the exporter next returns free memory to the kernel
                 marks.append((exporter.status("RssAnon") / 1024, exporter.status("Threads"),
                               len(lab.run(f"ls /proc/{exporter.pid}/fd").split())))
     memory, threads, descriptors = zip(*marks)

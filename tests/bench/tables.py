@@ -38,7 +38,7 @@ def repeat_scrape(lab, exporter, count):
 
 
 def rate_between(racer, began, ended):
-    """Pairs a second over the racer's reports that cover the span."""
+    """The racer's MR register/deregister pairs per second, from reports covering the interval."""
     reports = [tuple(map(float, line.split()[1:])) for line in racer.log().splitlines()
                if line.startswith("pairs")]
     first = max(report for report in reports if report[0] <= began)
@@ -55,7 +55,7 @@ def harm(lab, exporter):
         assert metrics.failed() == set()
         time.sleep(max(15 - seconds, 6))
         period = max(15, seconds + 6) - 1
-        # Each period is its own control, since the emulator's speed drifts.
+        # Measure the baseline again in each period, since the emulator's speed drifts.
         quiet = rate_between(racer, began + seconds + 1, began + period)
         disturbed = rate_between(racer, began, began + seconds) / quiet
         overall.append(rate_between(racer, began, began + period) / quiet)

@@ -16,7 +16,7 @@ VERSION = yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
 
 
 class Images:
-    """A store of buildah's, in which `ours` is built from the Dockerfile."""
+    """A private buildah store. The image `ours` is built from the Dockerfile."""
 
     def __init__(self, folder):
         self.command = ["buildah", "--storage-driver=vfs", f"--root={folder}/store",
@@ -26,7 +26,7 @@ class Images:
         return subprocess.check_output([*self.command, *words], text=True).strip()
 
     def wrap(self, name, program, *arguments, user="0", data=None):
-        """An image of one program of this machine's, for an image that no registry gives here."""
+        """Builds a minimal image from a local program and its shared libraries."""
         container = self.buildah("from", "scratch")
         entry = f"/bin/{program.name}"
         self.buildah("add", container, program, entry)
@@ -46,7 +46,7 @@ class Images:
 
 @pytest.fixture(scope="session")
 def images(tmp_path_factory):
-    """The base is a bootstrapped Debian, so that no registry is needed."""
+    """Builds the exporter's image on a base made with debootstrap."""
     store = Images(tmp_path_factory.mktemp("images"))
     try:
         with clean_root("bookworm") as root:
@@ -65,7 +65,7 @@ def images(tmp_path_factory):
 def node_root(images):
     """Debian 13 with container runtimes, and with the images as /NAME.tar."""
     images.wrap("pause", pathlib.Path(shutil.which("busybox")), "sleep", "inf")
-    # Prometheus's own image has this user and this folder too.
+    # The same user and data directory as in the official Prometheus image.
     images.wrap("prometheus", debian_program("prometheus", "prometheus", "unstable"),
                 user="65534:65534", data="/prometheus")
     with clean_root("trixie") as root:
@@ -80,9 +80,9 @@ def node_root(images):
 
 @pytest.fixture(scope="module")
 def node(node_root):
-    """That system, booted."""
+    """A guest booted from `node_root`."""
     with booted_system(node_root.path, "containerd", seconds=2400) as guest:
-        # The root is an overlay itself, and cannot hold the overlays of containers.
+        # The root is on overlayfs, which cannot back the containers' own overlay mounts.
         guest.run(f"{SYSTEM} sh -ec 'systemctl stop containerd; for name in containerd docker "
                   "kubelet; do mount -m -t tmpfs none /var/lib/$name; done'")
         yield guest

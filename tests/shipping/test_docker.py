@@ -14,7 +14,7 @@ from slurm_job import SlurmJob
 from tools import REPOSITORY, eventually
 
 DOCKER = f"{SYSTEM} docker"
-# The booted system sees this machine's files there.
+# The booted system sees the host's files under /mnt.
 COMPOSE = (f"{SYSTEM} GRAFANA_PASSWORD=secret docker compose "
            f"--project-directory /mnt{REPOSITORY}/deploy/compose")
 
@@ -34,7 +34,7 @@ def load(guest, archive, *names):
 
 
 def ask_prometheus(lab, path, query=""):
-    """The data of the answer, or nothing while Prometheus starts."""
+    """Returns the response's `data`, or {} while Prometheus is starting."""
     status, body = lab.guest.attempt(
         f"curl -sfG --noproxy '*' 127.0.0.1:9090/api/v1/{path} "
         f"--data-urlencode query={shlex.quote(query)}")

@@ -1,4 +1,4 @@
-"""The image by itself, on this machine."""
+"""The image, run by buildah on the host without a guest."""
 
 import json
 import subprocess

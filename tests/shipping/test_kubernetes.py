@@ -11,7 +11,7 @@ from guest import PROGRAMS, SYSTEM
 from tools import CHART, eventually
 
 NAMESPACE = "monitoring"
-# The booted system sees the workload's program, and this machine's libraries, in /mnt.
+# The booted system sees rdma-workload and the host's libraries under /mnt.
 JOB = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "train-0"}, "spec": {
     "hostNetwork": True, "tolerations": [{"operator": "Exists"}],
     "volumes": [{"name": "outer", "hostPath": {"path": "/mnt"}}],
@@ -41,7 +41,7 @@ def port(cluster):
 
 @pytest.fixture
 def install(cluster, port):
-    """Gives the chart's notes, once its pod is ready."""
+    """A function that installs the chart, waits for its pod and returns the chart's notes."""
     def with_settings(*settings):
         notes = cluster.run("helm", "install", "rdma", CHART, "-n", NAMESPACE,
                             *(f"--set={one}" for one in (f"port={port}", *settings)))

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Chooses the QEMU that runs the guest.
 #
-# Linux changes its own code as it runs, by way of a passing breakpoint: for example when its random
-# numbers become ready, about a minute after boot. With a thread for each CPU, QEMU 7.2 can go on
-# running that breakpoint after it has gone, and the guest panics. QEMU 10 does not.
+# Linux patches its own code at run time using a temporary int3 breakpoint, for example when the
+# random number generator becomes ready, about a minute after boot. With one thread per CPU, QEMU 7.2
+# can execute the breakpoint after it was removed, and the guest panics. QEMU 10 does not.
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/common.sh"
@@ -13,7 +13,7 @@ is_safe_on_threads() {
   [[ $("$1" --version 2>/dev/null) =~ version\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 10))
 }
 
-# Unpacked, so that the system's QEMU stays as it is. That one brings the libraries and the BIOS.
+# Unpacks it without replacing the system's QEMU, which supplies the shared libraries and the BIOS.
 unpack_backported_qemu() (
   [[ ! -d $1 ]] || exit 0
   grep -qsx VERSION_CODENAME=bookworm /etc/os-release || exit

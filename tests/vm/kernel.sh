@@ -4,7 +4,7 @@
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/common.sh"
 
-# Loaded at boot: the link to this machine first, then what makes RDMA devices.
+# Loaded at boot: virtio and 9p to reach the host, then the modules for Soft-RoCE.
 guest_modules=(virtio_pci virtio_console 9pnet_virtio 9p virtio_net dummy veth crc32_generic rdma_rxe rdma_ucm)
 
 newest_kernel_package() {
@@ -12,7 +12,7 @@ newest_kernel_package() {
     cut -d' ' -f1 | sort -V | tail -n 1 | grep .
 }
 
-# Debian 12 has Linux 6.12 among its security updates, which a bootstrapped system does not list.
+# Debian 12 ships Linux 6.12 in bookworm-security, which may be missing from apt's sources.
 have_apt_offer_kernel() {
   with_fresh_lists newest_kernel_package "$1" >/dev/null || use_debian_suite bookworm-security
 }
@@ -76,7 +76,7 @@ build_test_module() {
     unpack_packages "$headers" "linux-headers-$release" "${dependencies[@]}"
   fi
   tree=$headers/usr/src/linux-headers-$release
-  # Debian's makefiles name the place where the package would have been installed.
+  # Debian's makefiles hard-code /usr/src; point them at the unpacked headers.
   sed -i -E "s#(^| )/usr/src/#\1$headers/usr/src/#" "$tree/Makefile"
   mkdir -p "$2"
   cp -u "$repository"/tests/vm/module/* "$2/"

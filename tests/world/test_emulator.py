@@ -1,4 +1,4 @@
-"""The emulator must survive what the guest's kernel does to itself. See tests/vm/emulator.sh."""
+"""QEMU must cope with a kernel that patches its own code. See tests/vm/emulator.sh."""
 
 import contextlib
 

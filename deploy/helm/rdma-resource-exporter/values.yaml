@@ -1,16 +1,16 @@
 image:
-  # Where you have pushed the image of the Dockerfile.
+  # Where you pushed the image built from the Dockerfile.
   repository: rdma-resource-exporter
   # The chart's appVersion if empty.
   tag: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# On the node's own address, since the pod shares the node's network.
+# Listens on the node's own address, since the pod shares the node's network.
 port: 10879
 extraArgs: []
 
-# The maxima come from /dev/infiniband, which a pod may open only if it is given one of these.
+# Device limits (rdma_resource_max) are read through /dev/infiniband. Set one of these to open it.
 verbs:
   # A shared RDMA resource of a device plugin, such as rdma/hca_shared_devices_a.
   resource: ""
@@ -24,8 +24,8 @@ allNetworkNamespaces: false
 # Pod and container names come from the names of the kubelet's log files.
 podNames:
   enabled: true
-  # Needed only for nested containers, or where /var/log/containers is closed to others: the group of
-  # /var/log/pods. That group may be able to read the logs too.
+  # Needed only for nested containers, or where /var/log/containers is not world-readable: the group
+  # that owns /var/log/pods. That group may be able to read the logs too.
   supplementalGroups: []
 
 # Keeps object ages when the pod is replaced, until the node reboots, in the node's directory
@@ -34,7 +34,7 @@ podNames:
 state:
   enabled: true
 
-# A Secret that holds web.yml, for TLS and passwords, and the files that it names.
+# The name of a Secret that holds web.yml (TLS and passwords) and the files that web.yml refers to.
 webConfigSecret: ""
 
 # No CPU limit: a throttled thread may hold a kernel lock that applications need.
@@ -63,7 +63,7 @@ podMonitor:
 prometheusRule:
   enabled: false
   labels: {}
-  # Where your copy of docs/alerts.md is.
+  # The URL of your copy of docs/alerts.md, for the alerts' runbook links.
   runbookUrl: docs/alerts.md
 
 # ConfigMaps for Grafana's sidecar.

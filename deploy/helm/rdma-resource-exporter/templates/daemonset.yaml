@@ -28,7 +28,8 @@ spec:
       labels: {{- include "rdma.selector" . | nindent 8 }}
       annotations: {{ toJson $annotations }}
     spec:
-      # The kernel names owners only in the node's pid namespace, and counters belong to its network.
+      # The kernel reports only pids visible in the caller's pid namespace, and the counters are in
+      # the node's network namespace.
       hostPID: true
       hostNetwork: true
       automountServiceAccountToken: false
@@ -38,7 +39,7 @@ spec:
       affinity: {{ toJson .Values.affinity }}
       priorityClassName: {{ quote .Values.priorityClassName }}
       securityContext:
-        # Kubernetes gives added capabilities to root alone.
+        # In Kubernetes, added capabilities take effect only for root.
         runAsNonRoot: {{ not $enters }}
         runAsUser: {{ ternary 0 65534 $enters }}
         runAsGroup: 65534
@@ -109,7 +110,7 @@ spec:
             allowPrivilegeEscalation: {{ or .Values.verbs.privileged $enters }}
             readOnlyRootFilesystem: true
             {{- if and $enters $hasAppArmorField }}
-            # A runtime's own profile hides the namespaces of other processes.
+            # The runtime's default profile denies access to other processes' namespaces.
             appArmorProfile: {type: Unconfined}
             {{- end }}
             capabilities:

@@ -11,7 +11,7 @@ spec:
       honorLabels: true
       relabelings:
         - {action: replace, sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: instance}
-        # An owner that is in no pod would otherwise seem to be in the exporter's.
+        # Otherwise processes outside any pod would get the labels of the exporter's pod.
         - {action: labeldrop, regex: namespace|pod|container}
         {{- range $endpoint.relabelings }}
         - {{ toJson . }}
