@@ -2,8 +2,8 @@
 #
 #   GRAFANA_PASSWORD=... docker compose up -d --build
 #
-# RDMA devices belong to the host's network namespace, so the exporter runs in it. The others join
-# it there, and all three listen on loopback only.
+# RDMA devices belong to the host's network namespace, so the exporter runs in it. Prometheus and
+# Grafana do too, and all three listen on loopback only.
 name: rdma-monitoring
 
 services:
@@ -11,11 +11,16 @@ services:
     build: ../..
     environment:
       RDMA_EXPORTER_WEB_LISTEN_ADDRESS: 127.0.0.1:10879
+      RDMA_EXPORTER_STATE_DIRECTORY: /var/tmp
     network_mode: host
-    # Without the host's pids every owner is [unknown], and without its cgroups none has a job.
+    # Without the host's pid namespace every owner is [unknown]; without its cgroup namespace no
+    # owner has a job label.
     pid: host
     cgroup: host
     devices: [/dev/infiniband]
+    # Keeps object ages when the container is replaced. A new volume takes the mode of the image's
+    # directory, and the exporter's user can write to this one.
+    volumes: ["state:/var/tmp"]
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
@@ -49,5 +54,6 @@ services:
     restart: unless-stopped
 
 volumes:
+  state:
   prometheus:
   grafana:

@@ -14,7 +14,7 @@ from slurm_job import SlurmJob
 from tools import REPOSITORY, eventually
 
 DOCKER = f"{SYSTEM} docker"
-# The booted system sees this machine's files there.
+# The booted system sees the host's files under /mnt.
 COMPOSE = (f"{SYSTEM} GRAFANA_PASSWORD=secret docker compose "
            f"--project-directory /mnt{REPOSITORY}/deploy/compose")
 
@@ -34,7 +34,7 @@ def load(guest, archive, *names):
 
 
 def ask_prometheus(lab, path, query=""):
-    """The data of the answer, or nothing while Prometheus starts."""
+    """Returns the response's `data`, or {} while Prometheus is starting."""
     status, body = lab.guest.attempt(
         f"curl -sfG --noproxy '*' 127.0.0.1:9090/api/v1/{path} "
         f"--data-urlencode query={shlex.quote(query)}")
@@ -64,6 +64,16 @@ def test_the_compose_files_exporter(node_lab):
     node_lab.undo_with(f"{COMPOSE} down")
     node_lab.run(f"{COMPOSE} up -d --no-build exporter")
     check_that_it_sees_everything(node_lab)
+
+
+def test_the_compose_files_exporter_keeps_its_state_in_a_new_container(node_lab):
+    SlurmJob(node_lab)
+    node_lab.undo_with(f"{COMPOSE} down --volumes")
+    node_lab.run(f"{COMPOSE} up -d --no-build exporter")
+    eventually(lambda: "solver" in node_lab.guest.attempt(
+        "curl -sf --noproxy '*' 127.0.0.1:10879/metrics")[1], 180, 2)
+    node_lab.run(f"{COMPOSE} up -d --no-build --force-recreate exporter")
+    eventually(lambda: 'msg="state restored"' in node_lab.run(f"{COMPOSE} logs exporter"), 180, 2)
 
 
 def test_the_compose_files_prometheus_scrapes_it_and_runs_the_rules(node_lab):

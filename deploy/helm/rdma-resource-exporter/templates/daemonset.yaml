@@ -12,6 +12,8 @@
 {{- with .Values.verbs.resource }}
 {{- $resources = merge $resources (dict "limits" (dict . 1)) }}
 {{- end }}
+{{- $image := printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
+{{- $stateDirectory := include "rdma.stateDirectory" . }}
 apiVersion: apps/v1
 kind: DaemonSet
 {{ include "rdma.metadata" (list . "" dict) }}
@@ -26,7 +28,8 @@ spec:
       labels: {{- include "rdma.selector" . | nindent 8 }}
       annotations: {{ toJson $annotations }}
     spec:
-      # The kernel names owners only in the node's pid namespace, and counters belong to its network.
+      # The kernel reports only pids visible in the caller's pid namespace, and the counters are in
+      # the node's network namespace.
       hostPID: true
       hostNetwork: true
       automountServiceAccountToken: false
@@ -36,7 +39,7 @@ spec:
       affinity: {{ toJson .Values.affinity }}
       priorityClassName: {{ quote .Values.priorityClassName }}
       securityContext:
-        # Kubernetes gives added capabilities to root alone.
+        # In Kubernetes, added capabilities take effect only for root.
         runAsNonRoot: {{ not $enters }}
         runAsUser: {{ ternary 0 65534 $enters }}
         runAsGroup: 65534
@@ -44,9 +47,31 @@ spec:
         supplementalGroups: {{ toJson .Values.podNames.supplementalGroups }}
         seccompProfile:
           type: RuntimeDefault
+      {{- if and $stateDirectory (not $enters) }}
+      # The kubelet creates a hostPath as root:root, and fsGroup does not apply to it. Its owner needs
+      # no capability to give it to the pod's group. If that fails, the exporter runs without state.
+      initContainers:
+        - name: prepare-state
+          image: {{ quote $image }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command:
+            - sh
+            - -c
+            - chgrp 65534 /state && chmod 0775 /state || echo "object ages will not survive a restart" >&2
+          resources: {{ toJson (.Values.resources | default dict) }}
+          securityContext:
+            runAsNonRoot: false
+            runAsUser: 0
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - {name: state, mountPath: /state}
+      {{- end }}
       containers:
         - name: exporter
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: {{ quote $image }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - --web.listen-address=:{{ .Values.port }}
@@ -61,6 +86,11 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          {{- with $stateDirectory }}
+          # Not a flag, so that `kubectl exec` sees it too and an older image ignores it.
+          env:
+            - {name: RDMA_EXPORTER_STATE_DIRECTORY, value: {{ quote . }}}
+          {{- end }}
           ports:
             - name: metrics
               containerPort: {{ .Values.port }}
@@ -80,7 +110,7 @@ spec:
             allowPrivilegeEscalation: {{ or .Values.verbs.privileged $enters }}
             readOnlyRootFilesystem: true
             {{- if and $enters $hasAppArmorField }}
-            # A runtime's own profile hides the namespaces of other processes.
+            # The runtime's default profile denies access to other processes' namespaces.
             appArmorProfile: {type: Unconfined}
             {{- end }}
             capabilities:
@@ -95,7 +125,17 @@ spec:
             {{- if .Values.webConfigSecret }}
             - {name: web-config, mountPath: /etc/rdma-resource-exporter, readOnly: true}
             {{- end }}
+            {{- with $stateDirectory }}
+            - {name: state, mountPath: {{ quote . }}}
+            {{- end }}
       volumes:
+        {{- if $stateDirectory }}
+        - name: state
+          hostPath:
+            # An exporter that runs as root must not use a directory that others could write to.
+            path: /run/rdma-resource-exporter{{ if $enters }}-root{{ end }}.{{ .Release.Namespace }}.{{ .Release.Name }}
+            type: DirectoryOrCreate
+        {{- end }}
         {{- range $name, $path := $mounts }}
         - name: {{ $name }}
           hostPath: {path: {{ $path }}}
