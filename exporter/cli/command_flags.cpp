@@ -5,23 +5,9 @@
 namespace rdma {
 namespace {
 
-template <typename Parse, typename Value>
-Setter extending(std::vector<Value>& target, Parse parse) {
-  return parsed(parse, [&target](const std::vector<Value>& more) {
-    target.insert(target.end(), more.begin(), more.end());
-  });
-}
-
-// A comm may itself hold a comma, or end in a space.
-Result<std::vector<std::string>> parse_comm_list(const std::string& text) {
-  auto comms = parse_word_list(text);
-  if (comms && comms->front() != text) comms->push_back(text);
-  return comms;
-}
-
 Setter active_ports(Expectations& expectations) {
   return [&expectations](const std::string& text) -> Result<void> {
-    expectations.are_all_ports_active = text == "all";
+    expectations.are_all_ports_active = lowercase(text) == "all";
     expectations.active_ports = parse_number<std::size_t>(text);
     if (expectations.are_all_ports_active || expectations.active_ports) return {};
     return fail(Reason::malformed, "expected a number of ports, or all");
@@ -38,7 +24,7 @@ std::vector<Flag> filter_flags(Selection& selection) {
       {{"port", "N,...", "Only these ports", true, show},
        "",
        extending(selection.ports, parse_number_list)},
-      {{"pid", "PID,...", "These processes", true, both},
+      {{"pid", "PID,...", "Only these processes", true, both},
        "",
        extending(selection.pids, parse_number_list)},
       {{"comm", "NAME,...", "The processes or kernel modules of these names", true, both},
@@ -105,7 +91,7 @@ std::vector<Flag> flags_of_commands(Options& options) {
            into(expectations.devices, parse_count)},
           {{"expect-active",
             "[N]",
-            "Fail with fewer active ports; without N, with any that is not",
+            "Fail with fewer than N active ports; without N, if any is inactive",
             false,
             {"check"},
             "all"},

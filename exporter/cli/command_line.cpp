@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-// Slow to compile, so only this file includes it.
+// CLI11 is slow to compile, so only this file includes it.
 #include <CLI/CLI.hpp>
 
 namespace rdma {
@@ -29,7 +29,7 @@ std::string choices_for(const std::string& command, const Syntax& syntax) {
   return fmt::format("; {} takes {}", command, fmt::join(choices, ", "));
 }
 
-// Where a script's variable was empty, CLI11 would take the next flag as the value.
+// If a script's variable was empty, CLI11 would take the next flag as the missing value.
 Result<void> keep_values_apart(std::vector<std::string>& arguments, const Syntax& syntax) {
   for (auto word = arguments.begin(); word != arguments.end(); ++word) {
     for (const FlagSyntax& flag : syntax.flags) {

@@ -15,7 +15,7 @@ struct FlagSyntax {
   std::string help;
   bool is_repeatable = false;
   std::vector<std::string> commands;  // empty for a flag of all commands
-  std::string bare_value;             // where the value may be left out, what that means
+  std::string bare_value;             // the value that an optional one defaults to
 
   bool applies_to(const std::string& command) const {
     return commands.empty() || std::count(commands.begin(), commands.end(), command) > 0;
@@ -25,7 +25,7 @@ struct FlagSyntax {
 struct CommandSyntax {
   std::string name;
   std::string help;
-  std::string operand;  // empty where it takes none
+  std::string operand;  // empty if the command takes none
   std::string operand_help;
   std::vector<std::string> operand_choices;  // empty for a file
 };
@@ -37,7 +37,7 @@ struct Syntax {
   std::vector<FlagSyntax> flags;
 };
 
-// The words of a command line, sorted but not yet understood.
+// The words of a command line, grouped by flag. The values are not parsed yet.
 struct CommandLine {
   std::string command;
   std::vector<std::string> operands;                       // at most one

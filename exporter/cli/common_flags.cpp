@@ -2,6 +2,7 @@
 
 #include "base/strings.hpp"
 #include "collectors/pattern.hpp"
+#include "exporter/cli/ceilings.hpp"
 #include "exporter/cli/flag.hpp"
 #include "exporter/cli/values.hpp"
 
@@ -12,7 +13,7 @@ template <typename Enumeration>
 Setter choice(Enumeration& target, std::string_view names) {
   return [&target, names](const std::string& text) -> Result<void> {
     const auto choices = split(names, '|');
-    const auto found = std::find(choices.begin(), choices.end(), text);
+    const auto found = std::find(choices.begin(), choices.end(), lowercase(trim(text)));
     if (found == choices.end()) return fail(Reason::malformed, "expected " + std::string(names));
     target = static_cast<Enumeration>(found - choices.begin());
     return {};
@@ -26,7 +27,7 @@ Result<std::string> existing_directory(const std::string& text) {
   return fail(Reason::malformed, "no such directory");
 }
 
-// An empty pattern, as a template leaves it, is as none.
+// An empty pattern, which a template writes for an unset variable, filters nothing.
 Setter device_pattern(Settings& settings, bool includes) {
   return [&settings, includes](const std::string& text) -> Result<void> {
     if (text.empty()) return {};
@@ -71,35 +72,42 @@ void add_collector_flags(std::vector<Flag>& flags, CollectorSet& enabled) {
 }  // namespace
 
 std::vector<Flag> common_flags(Options& options) {
+  constexpr bool kMayBeEmpty = true;
   ScraperConfig& scraper = options.scraper;
   Settings& settings = scraper.settings;
   const auto number = [](std::size_t value) { return std::to_string(value); };
   std::vector<Flag> flags = {
       {{"web.listen-address", "[HOST]:PORT", "Where to listen; repeatable", true},
        ":10879",
-       appended_to(options.listen_addresses, parse_listen_address)},
+       extending(options.listen_addresses, parse_listen_addresses)},
       {{"web.telemetry-path", "PATH", "Where to serve metrics"},
        "/metrics",
-       into(options.metrics_path, parse_url_path)},
+       into(options.metrics_path, parse_url_path),
+       kMayBeEmpty},
       {{"web.config.file", "FILE", "TLS and passwords, in the format of Prometheus's exporters"},
        "",
-       into(options.web_config_file, parse_path)},
+       into(options.web_config_file, parse_path),
+       kMayBeEmpty},
       {{"path.procfs", "DIRECTORY", "The host's /proc"},
        "",
-       into(options.roots.procfs, existing_directory)},
+       into(options.roots.procfs, existing_directory),
+       kMayBeEmpty},
       {{"path.sysfs", "DIRECTORY", "The host's /sys"},
        "",
-       into(options.roots.sysfs, existing_directory)},
+       into(options.roots.sysfs, existing_directory),
+       kMayBeEmpty},
       {{"path.pod-logs", "DIRECTORY", "The kubelet's pod logs, for the names of pods"},
        options.roots.pod_logs,
-       into(options.roots.pod_logs, parse_path)},
+       into(options.roots.pod_logs, parse_path),
+       kMayBeEmpty},
       {{"path.netns", "DIRECTORY", "Named network namespaces, for --netns.all"},
        options.roots.named_namespaces,
-       into(options.roots.named_namespaces, parse_path)},
+       into(options.roots.named_namespaces, parse_path),
+       kMayBeEmpty},
       {{"device.include", "REGEX", "Only devices whose whole name matches"},
        "",
        device_pattern(settings, true)},
-      {{"device.exclude", "REGEX", "No device whose whole name matches"},
+      {{"device.exclude", "REGEX", "Skip devices whose whole name matches"},
        "",
        device_pattern(settings, false)},
       {{"collector.netdev.include", "REGEX", "Further ethtool statistics to export"},
@@ -110,7 +118,7 @@ std::vector<Flag> common_flags(Options& options) {
        into(settings.max_owners, parse_count)},
       {{"ceiling", "[DEVICE:]RESOURCE=N", "A limit below the advertised one; repeatable", true},
        "",
-       appended_to(settings.ceilings, parse_ceiling)},
+       extending(settings.ceilings, parse_ceilings)},
       {{"scrape.timeout", "DURATION", "The longest a scrape takes; Prometheus may ask for less"},
        "10s",
        into(scraper.timeout, parse_duration)},

@@ -3,7 +3,7 @@
 #include "exporter/cli/command_line.hpp"
 #include "exporter/cli/options.hpp"
 
-// What a flag does with its value.
+// A flag, and the setters that parse its value and store it in Options.
 namespace rdma {
 
 using Setter = std::function<Result<void>(const std::string&)>;
@@ -12,6 +12,8 @@ struct Flag {
   FlagSyntax syntax;
   std::string fallback;
   Setter set;
+  // Templates write --flag= for an unset variable. Where that is safe, it counts as not given.
+  bool may_be_empty = false;
 };
 
 template <typename Parse, typename Use>
@@ -30,11 +32,13 @@ Setter into(Value& target, Parse parse) {
 }
 
 template <typename Parse, typename Value>
-Setter appended_to(std::vector<Value>& target, Parse parse) {
-  return parsed(parse, [&target](Value value) { target.push_back(std::move(value)); });
+Setter extending(std::vector<Value>& target, Parse parse) {
+  return parsed(parse, [&target](const std::vector<Value>& more) {
+    target.insert(target.end(), more.begin(), more.end());
+  });
 }
 
-// Those of all commands, which say what to read and how to serve it.
+// The flags that every command takes. They say what to read and how to serve it.
 std::vector<Flag> common_flags(Options& options);
 std::vector<Flag> flags_of_commands(Options& options);
 

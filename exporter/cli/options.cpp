@@ -1,6 +1,7 @@
 #include "exporter/cli/options.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <cctype>
 
@@ -10,15 +11,15 @@
 namespace rdma {
 namespace {
 
-// In the order of Command, which begins with serving.
+// The order is that of the enum Command, without its first value, serve.
 std::vector<CommandSyntax> command_syntax() {
   const std::vector<std::string> kinds = kinds_of_objects();
   return {{"print", "Print one complete scrape"},
           {"show", "Show each device's use and its top holders, or the objects of one kind", "KIND",
            fmt::format("{}", fmt::join(kinds, ", ")), kinds},
           {"check",
-           "Give a verdict for a job's epilog or a health check: exit 0 well, 1 not, 3 unknown"},
-          {"doctor", "Say what this host lets the exporter see, and how to mend the rest"},
+           "Check the host for a job's epilog or a health check: exit 0 OK, 1 failed, 3 unknown"},
+          {"doctor", "Say what this host lets the exporter see, and how to fix the rest"},
           {"capture", "Record the host's raw answers, for --replay", "FILE", "The file to write"}};
 }
 
@@ -34,12 +35,30 @@ std::string variable_of(const std::string& flag) {
   return name;
 }
 
-// Of --collector.NAME and --no-collector.NAME, the other one.
+// For a Service named NAME, Kubernetes sets NAME_PORT=tcp://ADDRESS:PORT in the namespace's pods.
+// Its other variables, such as NAME_SERVICE_HOST, match no flag; a test keeps that true.
+bool is_service_link(const std::string& variable, const std::string& value) {
+  return variable.ends_with("_PORT") && RE2::FullMatch(value, R"((tcp|udp|sctp)://\S+:\d+)");
+}
+
+std::vector<std::string> values_in_environment(const FlagSyntax& flag,
+                                               const Environment& environment) {
+  const std::string variable = variable_of(flag.name);
+  const std::string text = environment(variable).value_or("");
+  std::vector<std::string> values;
+  if (is_service_link(variable, text)) return values;
+  for (const std::string_view value : split(trim(text), flag.is_repeatable ? ',' : '\0')) {
+    values.emplace_back(trim(value));
+  }
+  return values;
+}
+
+// Turns collector.NAME into no-collector.NAME, and back.
 std::string opposite_of(const std::string& flag) {
   return flag.starts_with("no-") ? flag.substr(3) : "no-" + flag;
 }
 
-// The command line wins over the environment, and that over the default.
+// The command line wins over the environment, which wins over the default.
 Result<void> apply_flag(const Flag& flag, const CommandLine& line, const Environment& environment) {
   const std::string& name = flag.syntax.name;
   std::string source = "--" + name;
@@ -52,12 +71,9 @@ Result<void> apply_flag(const Flag& flag, const CommandLine& line, const Environ
     if (values.size() > 1 && !flag.syntax.is_repeatable) {
       return fail(Reason::malformed, source + " is given more than once");
     }
-  } else if (auto text = environment(variable_of(name)).value_or("");
-             !trim(text).empty() && !has_opposite) {
-    source = variable_of(name);
-    for (const auto value : split(text, flag.syntax.is_repeatable ? ',' : '\0')) {
-      values.emplace_back(trim(value));
-    }
+  } else if (!has_opposite) {
+    values = values_in_environment(flag.syntax, environment);
+    if (!values.empty()) source = variable_of(name);
   }
   if (values.empty() && !flag.fallback.empty()) values.push_back(flag.fallback);
   for (const std::string& value : values) {
@@ -68,6 +84,17 @@ Result<void> apply_flag(const Flag& flag, const CommandLine& line, const Environ
   return {};
 }
 
+// Returns whether the flag had only empty values. Its variable then still applies, so an empty
+// --web.config.file= cannot turn off a web config that the environment names.
+bool drop_empty_values(const Flag& flag, CommandLine& line) {
+  const auto given = line.values.find(flag.syntax.name);
+  if (!flag.may_be_empty || given == line.values.end()) return false;
+  std::erase(given->second, "");
+  if (!given->second.empty()) return false;
+  line.values.erase(given);
+  return true;
+}
+
 Result<void> take_operand(const CommandLine& line, Options& options) {
   const std::string operand = line.operands.empty() ? "" : line.operands.front();
   if (options.command == Command::capture) {
@@ -76,11 +103,11 @@ Result<void> take_operand(const CommandLine& line, Options& options) {
   }
   if (options.command != Command::show) return {};
   const std::vector<std::string> kinds = kinds_of_objects();
-  if (!line.operands.empty() && std::count(kinds.begin(), kinds.end(), operand) == 0) {
-    return fail(Reason::malformed, fmt::format("'{}' is no kind of object; the kinds are {}",
+  options.kind = lowercase(operand);
+  if (!line.operands.empty() && std::count(kinds.begin(), kinds.end(), options.kind) == 0) {
+    return fail(Reason::malformed, fmt::format("'{}' is not a kind of object; the kinds are {}",
                                                operand, fmt::join(kinds, ", ")));
   }
-  options.kind = operand;
   if (!options.watch && (options.count || options.interval)) {
     return fail(Reason::malformed, "show takes --count and --interval only with --watch");
   }
@@ -110,7 +137,7 @@ Syntax program_syntax() {
 Result<Options> parse_options(std::vector<std::string> arguments, const Environment& environment) {
   Options options;
   const Syntax syntax = program_syntax();
-  const auto line = read_command_line(std::move(arguments), syntax);
+  auto line = read_command_line(std::move(arguments), syntax);
   if (!line) return fail(line.error());
   options.help = line->help;
   if (!line->help.empty() || line->values.contains("version")) {
@@ -122,6 +149,7 @@ Result<Options> parse_options(std::vector<std::string> arguments, const Environm
   }
   for (const Flag& flag : all_flags(options)) {
     if (!flag.syntax.applies_to(line->command)) continue;
+    if (drop_empty_values(flag, *line)) options.empty_flags.push_back(flag.syntax.name);
     if (const auto applied = apply_flag(flag, *line, environment); !applied) {
       return fail(applied.error());
     }

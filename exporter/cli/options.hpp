@@ -22,8 +22,9 @@ struct Options {
   ScraperConfig scraper;
   LogLevel log_level = LogLevel::info;
   LogFormat log_format = LogFormat::logfmt;
+  std::vector<std::string> empty_flags;  // given as --flag=, and treated as not given
 
-  // Of single commands.
+  // These apply to some commands only.
   std::string output;  // empty for standard output
   std::string kind;    // empty for the overview
   Selection selection;
@@ -38,10 +39,10 @@ struct Options {
 
 using Environment = std::function<std::optional<std::string>(const std::string& name)>;
 
-// Also behind the man page and shell completion.
+// The man page and the shell completion are generated from this too.
 Syntax program_syntax();
 
-// An error is wrong usage, in one line.
+// An error describes the wrong usage in one line.
 Result<Options> parse_options(std::vector<std::string> arguments, const Environment& environment);
 
 }  // namespace rdma

@@ -1,5 +1,7 @@
 #include "exporter/cli/values.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
@@ -11,44 +13,15 @@
 namespace rdma {
 namespace {
 
+constexpr std::string_view kListSeparators = ",; \t\r\n";
+
 Failure expected(std::string_view what) {
   return fail(Reason::malformed, "expected " + std::string(what));
-}
-
-using Units = std::initializer_list<std::pair<std::string_view, double>>;
-
-// A positive number and one of the units.
-std::optional<double> parse_quantity(std::string_view text, Units units) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const auto number = parse_number<double>(text.substr(0, digits));
-  for (const auto& [unit, factor] : units) {
-    if (number > 0.0 && trim(text.substr(digits)) == unit) return *number * factor;
-  }
-  return std::nullopt;
-}
-
-Result<std::uint64_t> parse_bytes(std::string_view text) {
-  constexpr double kKi = 1024;
-  const auto bytes = parse_quantity(text, {{"", 1},
-                                           {"B", 1},
-                                           {"kB", 1e3},
-                                           {"KB", 1e3},
-                                           {"MB", 1e6},
-                                           {"GB", 1e9},
-                                           {"TB", 1e12},
-                                           {"KiB", kKi},
-                                           {"MiB", kKi * kKi},
-                                           {"GiB", kKi * kKi * kKi},
-                                           {"TiB", kKi * kKi * kKi * kKi}});
-  if (!bytes || *bytes < 1 || *bytes > 1e19) return expected("a size such as 95GiB, 100GB or 4096");
-  return static_cast<std::uint64_t>(std::round(*bytes));
 }
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
   return std::find(choices.begin(), choices.end(), text) != choices.end();
 }
-
-}  // namespace
 
 Result<ListenAddress> parse_listen_address(std::string_view text) {
   const std::size_t colon = text.rfind(':');
@@ -57,17 +30,30 @@ Result<ListenAddress> parse_listen_address(std::string_view text) {
   const bool is_bracketed = host.size() > 2 && host.starts_with('[') && host.ends_with(']');
   if (is_bracketed) host = host.substr(1, host.size() - 2);
   if (colon == std::string_view::npos || !port ||
-      host.find_first_of(is_bracketed ? "[]/ " : "[]/ :") != std::string_view::npos) {
-    return expected("[HOST]:PORT, such as :10879 or 127.0.0.1:10879");
+      host.find_first_of(is_bracketed ? "[]/ ;" : "[]/ ;:") != std::string_view::npos) {
+    return expected("[HOST]:PORT, such as :10879 or 127.0.0.1:10879, with commas between several");
   }
   return ListenAddress{std::string(host), *port};
+}
+
+}  // namespace
+
+Result<std::vector<ListenAddress>> parse_listen_addresses(std::string_view text) {
+  std::vector<ListenAddress> addresses;
+  for (const std::string_view item : split(trim(text), ',')) {
+    auto address = parse_listen_address(trim(item));
+    if (!address) return fail(address.error());
+    addresses.push_back(std::move(*address));
+  }
+  if (addresses.empty()) return expected("[HOST]:PORT, such as :10879");
+  return addresses;
 }
 
 Result<std::string> parse_url_path(std::string_view text) {
   const bool is_plain = std::all_of(text.begin(), text.end(), [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '/' || c == '-' || c == '_' || c == '.';
   });
-  // The server tidies the paths of requests, so an untidy one would never match.
+  // The server removes // and ./ from a request's path, so a path with them would never match.
   const bool is_tidy = text.find("//") == std::string_view::npos &&
                        text.find("./") == std::string_view::npos && !text.ends_with('.');
   if (!text.starts_with('/') || !is_plain || !is_tidy || text.starts_with("/-/")) {
@@ -82,12 +68,15 @@ Result<std::string> parse_path(std::string_view text) {
 }
 
 Result<Duration> parse_duration(std::string_view text) {
-  const auto seconds =
-      parse_quantity(text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}});
-  if (!seconds || *seconds < 1e-3 || *seconds > 1e8) {
-    return expected("a duration such as 500ms, 10s, 15m or 1h");
+  const std::string given(trim(text));
+  if (RE2::PartialMatch(given, R"([\d.]\s*M([^A-Za-z]|$))")) {
+    return fail(Reason::malformed, "M can mean minutes or months; write m or month");
   }
-  return std::chrono::duration_cast<Duration>(Seconds(*seconds));
+  const bool is_bare_number = RE2::FullMatch(given, R"([\d.]+)");
+  const auto seconds = parse_seconds(is_bare_number ? given + "s" : given);
+  if (!seconds) return expected("a duration such as 500ms, 10s, 1m30s or 1d");
+  if (*seconds < 1e-3 || *seconds > 1e8) return expected("a duration from 1ms to 3y");
+  return std::chrono::round<Duration>(Seconds(*seconds));
 }
 
 Result<std::size_t> parse_count(std::string_view text) {
@@ -96,37 +85,35 @@ Result<std::size_t> parse_count(std::string_view text) {
   return *count;
 }
 
-Result<Ceiling> parse_ceiling(std::string_view text) {
-  const std::size_t equals = text.rfind('=');
-  const std::string_view subject = text.substr(0, equals);
-  const std::size_t colon = subject.rfind(':');
-  if (equals == std::string_view::npos || colon == 0) {
-    return expected("[DEVICE:]RESOURCE=N, such as qp=130000 or efa_0:mr_bytes=95GiB");
+Result<std::uint64_t> parse_size(std::string_view text) {
+  constexpr std::string_view kPrefixes = "kmgtpe";
+  std::string number;
+  std::string prefix;
+  std::string binary;
+  const bool is_size =
+      RE2::FullMatch(lowercase(trim(text)), R"(([\d.]+(?:e[-+]?\d+)?)\s*(?:([kmgtpe])(i?))?b?)",
+                     &number, &prefix, &binary);
+  if (is_size && trim(text).ends_with('m')) {
+    return fail(Reason::malformed, "m means thousandths in Kubernetes; write M or Mi");
   }
-  Ceiling ceiling;
-  if (colon != std::string_view::npos) ceiling.device = subject.substr(0, colon);
-  ceiling.resource = subject.substr(colon + 1);
-  if (!is_one_of(ceiling.resource,
-                 {"pd", "cq", "qp", "mr", "cm_id", "srq", "ctx", "comp_cntr", "mr_bytes"})) {
-    return expected("a resource out of pd, cq, qp, mr, cm_id, srq, ctx, comp_cntr and mr_bytes");
-  }
-  const std::string_view amount = text.substr(equals + 1);
-  const Result<std::uint64_t> value = ceiling.resource == "mr_bytes"
-                                          ? parse_bytes(amount)
-                                          : Result<std::uint64_t>(parse_count(amount));
-  if (!value) return fail(value.error());
-  ceiling.value = *value;
-  return ceiling;
+  const std::size_t power = prefix.empty() ? 0 : kPrefixes.find(prefix) + 1;
+  const double bytes =
+      parse_number<double>(number).value_or(0) * std::pow(binary.empty() ? 1000 : 1024, power);
+  if (!is_size || bytes < 1 || bytes > 1e19) return expected("a size such as 95Gi, 100GB or 4096");
+  return static_cast<std::uint64_t>(std::round(bytes));
 }
 
 Result<bool> parse_switch(std::string_view text) {
-  if (is_one_of(text, {"true", "1", "yes", "on", "TRUE", "True"})) return true;
-  if (is_one_of(text, {"false", "0", "no", "off", "FALSE", "False"})) return false;
+  const std::string word = lowercase(trim(text));
+  if (is_one_of(word, {"true", "t", "1", "yes", "y", "on"})) return true;
+  if (is_one_of(word, {"false", "f", "0", "no", "n", "off"})) return false;
   return expected("true or false");
 }
 
 Result<double> parse_percentage(std::string_view text) {
-  const double percent = parse_quantity(text, {{"", 1}, {"%", 1}}).value_or(0);
+  std::string number;
+  const bool is_percentage = RE2::FullMatch(std::string(text), R"(([\d.]+)\s*%?\s*)", &number);
+  const double percent = is_percentage ? parse_number<double>(number).value_or(0) : 0;
   // A bare 0.9 may be meant as 90% or as 0.9%.
   if (percent <= (text.ends_with('%') ? 0 : 1) || percent > 100) {
     return expected("a percentage up to 100%, such as 90% or 0.5%");
@@ -136,9 +123,7 @@ Result<double> parse_percentage(std::string_view text) {
 
 Result<std::vector<std::string>> parse_word_list(std::string_view text) {
   std::vector<std::string> words;
-  for (const std::string_view word : split(text, ',')) {
-    if (!trim(word).empty()) words.emplace_back(trim(word));
-  }
+  for (const std::string_view word : split_at_any(text, kListSeparators)) words.emplace_back(word);
   if (words.empty()) return expected("a value, or several with commas between them");
   return words;
 }
@@ -157,9 +142,8 @@ Result<std::vector<std::string>> parse_job_list(std::string_view text) {
 
 Result<std::vector<std::uint32_t>> parse_number_list(std::string_view text) {
   std::vector<std::uint32_t> numbers;
-  const auto words = split(text, ',');
-  for (const std::string_view padded : words) {
-    const std::string_view word = trim(padded);
+  const auto words = split_at_any(text, kListSeparators);
+  for (const std::string_view word : words) {
     const bool is_hex = word.starts_with("0x") || word.starts_with("0X");
     const auto number = parse_number<std::uint32_t>(word.substr(is_hex ? 2 : 0), is_hex ? 16 : 10);
     if (number) numbers.push_back(*number);
@@ -168,6 +152,17 @@ Result<std::vector<std::uint32_t>> parse_number_list(std::string_view text) {
     return expected("numbers such as 4711 or 0x1267, with commas between them");
   }
   return numbers;
+}
+
+Result<std::vector<std::string>> parse_comm_list(std::string_view text) {
+  std::vector<std::string> comms;
+  for (const std::string_view comm : split(text, ',')) {
+    if (!trim(comm).empty()) comms.emplace_back(trim(comm));
+  }
+  if (comms.empty()) return expected("a name, or several with commas between them");
+  // The whole text may also be one name that contains a comma or ends in a space.
+  if (comms.front() != text) comms.emplace_back(text);
+  return comms;
 }
 
 }  // namespace rdma

@@ -22,6 +22,8 @@ COMPLETION = "deploy/completion/rdma-resource-exporter.bash"
     (["--owners.max", "0"], "--owners.max"),
     (["--owners.max"], "--owners.max"),
     (["--ceiling", "qp=lots"], "--ceiling"),
+    (["--ceiling", "rxe*:mr=5"], "'rxe*' is not the name of one device"),
+    (["--scrape.max-age", "1M"], "minutes or months"),
     (["--scrape.timeout", "10 parsecs"], "10s"),
     (["--log.level", "loud"], "debug|info"),
     (["--web.listen-address", "10879"], ":10879"),
@@ -53,6 +55,20 @@ def test_wrong_usage_is_one_line(run, arguments, named):
     assert (result.returncode, result.stdout) == (2, "")
     (line,) = result.stderr.splitlines()
     assert named in line
+
+
+@pytest.mark.parametrize("separator", ",; ")
+def test_each_ceiling_of_a_list_applies(replay, separator):
+    ceilings = f"rxe0:mr=5{separator}rxe1:mr=6"
+    metrics = Metrics(replay("print", "--ceiling", ceilings).stdout)
+    assert [metrics.value("rdma_resource_ceiling", device=device, resource="mr")
+            for device in ("rxe0", "rxe1")] == [5, 6]
+    assert replay("check", "--ceiling", ceilings).returncode == 1
+
+
+def test_service_link_has_no_effect(replay):
+    result = replay("show", env={**os.environ, "RDMA_EXPORTER_PORT": "tcp://10.0.0.1:10879"})
+    assert (result.returncode, result.stdout) == (0, replay("show").stdout)
 
 
 def test_busy_port_is_one_line(run):
