@@ -27,11 +27,19 @@ void play(Player& player, Scraper& scraper) {
   } while (player.advance());
 }
 
+void log_warnings(const Gate& gate, const std::string& file, const Log& log) {
+  const auto rules = gate.rules();
+  for (const std::string& warning : rules->warnings) {
+    log(LogLevel::warn, "web config", {{"file", file}, {"warning", warning}});
+  }
+}
+
 void reload(Gate& gate, const std::string& file, const Log& log) {
   if (const auto reloaded = gate.reload(); !reloaded) {
     log(LogLevel::error, "the old web config stays", {{"error", reloaded.error().message}});
   } else {
     log(LogLevel::info, file.empty() ? "no web config to reload" : "reloaded", {{"file", file}});
+    log_warnings(gate, file, log);
   }
 }
 
@@ -69,6 +77,10 @@ void serve(Options options) {
          {"version", options.scraper.build.version},
          {"replay", options.replay}});
   }
+  for (const std::string& flag : options.empty_flags) {
+    log(LogLevel::info, "an empty flag is treated as not given", {{"flag", "--" + flag}});
+  }
+  log_warnings(gate, options.web_config_file, log);
   if (Player* const player = source.player())
     std::thread(play, std::ref(*player), std::ref(scraper)).detach();
 

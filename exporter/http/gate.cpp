@@ -12,23 +12,35 @@ Result<std::shared_ptr<const Gate::Rules>> load_rules(const std::string& config_
   if (!config) return fail(config.error());
   std::optional<TlsPolicy> tls;
   if (config->tls) {
-    auto loaded = TlsPolicy::load(*config->tls);
+    auto loaded = TlsPolicy::load(*config->tls, config->warnings);
     if (!loaded) return fail(Reason::malformed, config_file + ": " + loaded.error().message);
     tls = std::move(*loaded);
   }
   return std::make_shared<const Gate::Rules>(std::move(tls), std::move(*config));
 }
 
-// Each of these would also be lost by reading a file that is only half written.
+// A reload must not drop any of these, because it may have read a half-written file.
 std::vector<std::string> protections_of(const Gate::Rules& rules) {
   std::vector<std::string> protections;
   if (rules.passwords.are_required()) protections.emplace_back("passwords");
+  if (rules.rate_limiter.is_enabled()) protections.emplace_back("rate_limit");
   if (!rules.tls) return protections;
   const TlsConfig& tls = rules.tls->config();
   if (tls.client_auth == ClientAuth::require_and_verify)
     protections.emplace_back("RequireAndVerifyClientCert");
   if (!tls.allowed_sans.empty()) protections.emplace_back("client_allowed_sans");
   return protections;
+}
+
+// A start accepts these with a warning, but a reload has a better config to keep.
+Result<void> check_replacement(const TlsPolicy& current, const TlsPolicy& fresh) {
+  if (!fresh.date_problem().empty() && current.date_problem().empty()) {
+    return fail(Reason::malformed, fresh.date_problem());
+  }
+  if (fresh.config().trusts_system_cas() && !current.config().trusts_system_cas()) {
+    return fail(Reason::unsupported, "trusting the system's CAs for clients takes a restart");
+  }
+  return {};
 }
 
 int on_client_hello(SSL* connection, int* alert, void* gate) {
@@ -72,6 +84,12 @@ Result<void> Gate::reload() {
   const std::lock_guard lock(mutex_);
   if ((*fresh)->tls.has_value() != rules_->tls.has_value()) {
     return fail(Reason::unsupported, config_file_ + ": turning TLS on or off takes a restart");
+  }
+  const std::optional<TlsPolicy>& current_tls = rules_->tls;
+  if (const std::optional<TlsPolicy>& fresh_tls = (*fresh)->tls; current_tls && fresh_tls) {
+    if (const auto checked = check_replacement(*current_tls, *fresh_tls); !checked) {
+      return fail(checked.error().reason, config_file_ + ": " + checked.error().message);
+    }
   }
   const std::vector<std::string> kept = protections_of(**fresh);
   for (const std::string& protection : protections_of(*rules_)) {

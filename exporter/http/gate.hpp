@@ -8,28 +8,32 @@
 
 namespace rdma {
 
-// Who may connect and read: the web config in force.
+// Holds the current web config, which decides who may connect and read.
 class Gate {
  public:
   struct Rules {
     Rules(std::optional<TlsPolicy> policy, WebConfig config)
         : tls(std::move(policy)),
           passwords(std::move(config.password_hashes)),
-          headers(std::move(config.headers)) {}
+          headers(std::move(config.headers)),
+          rate_limiter(config.rate_limit),
+          warnings(std::move(config.warnings)) {}
 
     std::optional<TlsPolicy> tls;
     Passwords passwords;
     std::vector<std::string> headers;
+    RateLimiter rate_limiter;
+    Warnings warnings;
   };
 
-  // Without a file, everybody may, over plain HTTP.
+  // Without a file, every client is served over plain HTTP.
   static Result<std::unique_ptr<Gate>> open(const std::string& config_file);
   Gate(std::string config_file, std::shared_ptr<const Rules> rules);
 
   // On failure the old rules stay.
   Result<void> reload();
   std::shared_ptr<const Rules> rules() const;
-  // Null for plain HTTP. Each of its connections follows the rules of the moment.
+  // Null for plain HTTP. Each new connection uses the current rules.
   SSL_CTX* tls_context() const { return tls_context_.get(); }
 
  private:

@@ -14,7 +14,7 @@
 namespace rdma {
 namespace {
 
-// USER:PASSWORD
+// Decodes the header to USER:PASSWORD.
 std::optional<std::string> basic_credentials(std::string_view authorization) {
   constexpr std::string_view kScheme = "Basic ";
   if (authorization.size() < kScheme.size() ||
@@ -59,7 +59,7 @@ bool Passwords::admit(std::string_view authorization) const {
   if (!credentials) return false;
   const std::string user = credentials->substr(0, credentials->find(':'));
   const std::string password = credentials->substr(user.size() + 1);
-  // An unknown user costs the same time, so that names cannot be told from it.
+  // Hash for an unknown user too, so that timing does not reveal which names exist.
   const auto known = hashes_.find(user);
   const std::string& hash = (known != hashes_.end() ? known : hashes_.begin())->second;
 

@@ -26,7 +26,7 @@ class Passwords {
   // bcrypt is slow by design, so each user's last right password is remembered, as a digest.
   mutable std::mutex admitted_mutex_;
   mutable std::map<std::string, Digest> admitted_;
-  // Wrong guesses take one processor at most from the host's jobs.
+  // Hashing one password at a time keeps wrong guesses from using more than one core.
   mutable std::mutex hashing_mutex_;
 };
 

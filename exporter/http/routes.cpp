@@ -50,7 +50,7 @@ HttpResponse serve_page(Scraper& scraper, const PageContext& page) {
       {"Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; img-src data:"}};
 }
 
-HttpResponse answer(const HttpRequest& request, const Passwords& passwords, Scraper& scraper,
+HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, Scraper& scraper,
                     const PageContext& page) {
   const std::string_view path = request.path;
   const std::string& metrics_path = page.metrics_path;
@@ -61,7 +61,8 @@ HttpResponse answer(const HttpRequest& request, const Passwords& passwords, Scra
   }
   // A stuck adapter fails neither probe: a restart would mend nothing, and lose the MR ages.
   if (is_probe) return {200, "OK\n"};
-  if (!passwords.admit(request.authorization)) {
+  if (!rules.rate_limiter.admit(Clock::now())) return {429, "Too Many Requests\n"};
+  if (!rules.passwords.admit(request.authorization)) {
     return {
         .status = 401,
         .body = "Unauthorized\n",
@@ -81,7 +82,7 @@ HttpResponse answer(const HttpRequest& request, const Passwords& passwords, Scra
 
 HttpResponse route(const HttpRequest& request, const Gate::Rules& rules, Scraper& scraper,
                    const PageContext& page) {
-  HttpResponse response = answer(request, rules.passwords, scraper, page);
+  HttpResponse response = answer(request, rules, scraper, page);
   response.headers.insert(response.headers.end(), rules.headers.begin(), rules.headers.end());
   return response;
 }

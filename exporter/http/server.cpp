@@ -13,8 +13,8 @@
 namespace rdma {
 namespace {
 
-// A connection holds a thread until it is done or times out, silent ones included. So there are
-// many threads, and no keep-alive.
+// Even a silent connection holds a thread until it times out, so the server has many threads and
+// no keep-alive.
 constexpr const char* kThreads = "64";
 constexpr const char* kClientTimeoutMs = "10000";
 
@@ -30,8 +30,8 @@ bool host_has_ipv6() {
   return static_cast<bool>(Descriptor(::socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0)));
 }
 
-// Gives the address as civetweb spells it. It binds once itself, since civetweb reports the cause
-// of a failure only in its log.
+// Returns the address in civetweb's notation. It tries the bind first, because civetweb reports the
+// cause of a failure only in its log.
 Result<std::string> check_address(const ListenAddress& address) {
   const std::string action = "cannot listen on " + describe(address);
   const bool has_ipv6 = mg_check_feature(MG_FEATURES_IPV6) != 0;
@@ -130,7 +130,7 @@ struct HttpServer::Callbacks {
     return 1;
   }
 
-  // Any client can cause these.
+  // Any client can cause these messages, so they are logged at debug level.
   static int on_log(const mg_connection* connection, const char* message) {
     server_of(connection).log_(LogLevel::debug, "http", {{"error", message}});
     return 1;

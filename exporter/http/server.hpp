@@ -32,7 +32,7 @@ class HttpServer {
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
 
-  // In the order of the addresses; the real ones where 0 was asked for.
+  // The bound ports, in the order of the addresses. For port 0, this is the one the kernel chose.
   std::vector<int> ports() const;
 
  private:

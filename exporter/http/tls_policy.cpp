@@ -17,7 +17,7 @@ template <typename Object>
 using Owned = std::unique_ptr<Object, void (*)(Object*)>;
 using Certificates = std::vector<Owned<X509>>;
 
-// For TLS 1.2: forward secrecy and authenticated encryption.
+// The TLS 1.2 suites that have forward secrecy and authenticated encryption.
 constexpr const char* kDefaultCiphers = "ECDHE+AESGCM:ECDHE+CHACHA20";
 // The issuer's clock may be ahead of ours.
 constexpr std::time_t kClockSlackSeconds = 3600;
@@ -50,22 +50,24 @@ Result<Certificates> certificates_in(const Pem& pem) {
   return certificates;
 }
 
-// Those of TLS 1.3 are left out: as in the toolkit, they may be named but are always on.
-Result<std::string> cipher_list_of(const TlsConfig& config) {
+// Returns the TLS 1.2 suites. As in the toolkit, those of TLS 1.3 may be named but are always on.
+Result<std::string> cipher_list_of(const TlsConfig& config, Warnings& warnings) {
+  if (config.cipher_suites.empty()) return kDefaultCiphers;
   std::vector<std::string> names;
   for (const std::string& suite : config.cipher_suites) {
     const std::string name = OPENSSL_cipher_name(suite.c_str());
     if (name == suite) continue;
+    if (suite.starts_with("TLS_RSA_WITH_AES_")) {
+      warnings.push_back("cipher_suites: " + suite + " is not offered: it lacks forward secrecy");
+      continue;
+    }
     if (!name.starts_with("ECDHE-") || name.find("NULL") != std::string::npos ||
         name.find("PSK") != std::string::npos) {
       return fail(Reason::malformed, "cipher_suites: " + suite + " is not supported");
     }
     names.push_back(name);
   }
-  if (names.empty() && !config.cipher_suites.empty() && config.allows_tls12) {
-    return fail(Reason::malformed, "cipher_suites: none is for TLS 1.2; set min_version: TLS13");
-  }
-  return names.empty() ? kDefaultCiphers : fmt::format("{}", fmt::join(names, ":"));
+  return fmt::format("{}", fmt::join(names, ":"));
 }
 
 std::string text_of(const GENERAL_NAME& name) {
@@ -109,18 +111,18 @@ struct TlsPolicy::Parts {
   Owned<X509_STORE> trusted{X509_STORE_new(), X509_STORE_free};
   std::string ciphers;
   std::string curves;
+  std::string date_problem;
 
   Result<void> load_identity() {
     auto certificates = certificates_in(config.certificate);
     if (!certificates) return fail(certificates.error());
     chain = std::move(*certificates);
     if (X509_cmp_current_time(X509_get0_notAfter(chain.front().get())) <= 0) {
-      return fail(Reason::malformed, config.certificate.source + ": the certificate has expired");
+      date_problem = config.certificate.source + ": the certificate has expired";
     }
     std::time_t latest_start = std::time(nullptr) + kClockSlackSeconds;
     if (X509_cmp_time(X509_get0_notBefore(chain.front().get()), &latest_start) >= 0) {
-      return fail(Reason::malformed,
-                  config.certificate.source + ": the certificate is not valid yet");
+      date_problem = config.certificate.source + ": the certificate is not valid yet";
     }
     key.reset(
         PEM_read_bio_PrivateKey(reader_of(config.key).get(), nullptr, no_passphrase, nullptr));
@@ -130,6 +132,9 @@ struct TlsPolicy::Parts {
   }
 
   Result<void> load_client_cas() {
+    if (config.trusts_system_cas() && X509_STORE_set_default_paths(trusted.get()) != 1) {
+      return openssl_failure("cannot load the system's CAs");
+    }
     if (!config.client_ca) return {};
     auto certificates = certificates_in(*config.client_ca);
     if (!certificates) return fail(certificates.error());
@@ -141,6 +146,21 @@ struct TlsPolicy::Parts {
         return openssl_failure(config.client_ca->source);
       }
     }
+    return {};
+  }
+
+  // As in the toolkit, TLS 1.3 still works if no TLS 1.2 suite can be used.
+  Result<void> drop_tls12_without_suites(Warnings& warnings) {
+    const bool is_rsa = EVP_PKEY_is_a(key.get(), "RSA") + EVP_PKEY_is_a(key.get(), "RSA-PSS") > 0;
+    if (ciphers == kDefaultCiphers ||
+        ciphers.find(is_rsa ? "-RSA-" : "-ECDSA-") != std::string::npos) {
+      return {};
+    }
+    const std::string problem = "cipher_suites: no TLS 1.2 suite in the list fits the server's key";
+    if (!config.allows_tls13) return fail(Reason::malformed, problem);
+    if (config.allows_tls12) warnings.push_back(problem + ", so only TLS 1.3 is served");
+    config.allows_tls12 = false;
+    ciphers = kDefaultCiphers;  // OpenSSL refuses an empty list
     return {};
   }
 
@@ -172,23 +192,21 @@ struct TlsPolicy::Parts {
   }
 };
 
-Result<TlsPolicy> TlsPolicy::load(const TlsConfig& config) {
-  auto ciphers = cipher_list_of(config);
+Result<TlsPolicy> TlsPolicy::load(const TlsConfig& config, Warnings& warnings) {
+  auto ciphers = cipher_list_of(config, warnings);
   if (!ciphers) return fail(ciphers.error());
   const auto parts = std::make_shared<Parts>();
   parts->config = config;
   parts->ciphers = std::move(*ciphers);
   parts->curves = fmt::format("{}", fmt::join(config.curves, ":"));
-  const auto loaded = parts->load_identity().and_then([&] { return parts->load_client_cas(); });
+  const auto loaded =
+      parts->load_identity().and_then([&] { return parts->load_client_cas(); }).and_then([&] {
+        return parts->drop_tls12_without_suites(warnings);
+      });
   if (!loaded) return fail(loaded.error());
-  const bool is_rsa =
-      EVP_PKEY_is_a(parts->key.get(), "RSA") + EVP_PKEY_is_a(parts->key.get(), "RSA-PSS") > 0;
-  if (config.allows_tls12 && parts->ciphers != kDefaultCiphers &&
-      parts->ciphers.find(is_rsa ? "-RSA-" : "-ECDSA-") == std::string::npos) {
-    return fail(Reason::malformed, "cipher_suites: none fits the kind of the key");
-  }
+  if (!parts->date_problem.empty()) warnings.push_back(parts->date_problem);
 
-  // What OpenSSL objects to, such as a weak key, shows now and not in each handshake.
+  // Try the settings once, so that a problem such as a weak key is reported before any handshake.
   const Owned<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
   const Owned<SSL> trial(context ? SSL_new(context.get()) : nullptr, SSL_free);
   if (!trial) return openssl_failure("cannot start OpenSSL");
@@ -201,6 +219,8 @@ Result<TlsPolicy> TlsPolicy::load(const TlsConfig& config) {
 
 const TlsConfig& TlsPolicy::config() const { return parts_->config; }
 
+const std::string& TlsPolicy::date_problem() const { return parts_->date_problem; }
+
 bool TlsPolicy::apply_to(SSL* connection) const {
   return parts_->apply_identity(connection) && parts_->apply_client_rules(connection) &&
          parts_->apply_protocol(connection);
@@ -208,8 +228,7 @@ bool TlsPolicy::apply_to(SSL* connection) const {
 
 bool TlsPolicy::accepts_client(X509_STORE_CTX* presented) const {
   const TlsConfig& config = parts_->config;
-  if (!config.verifies_clients()) return true;
-  if (X509_verify_cert(presented) != 1) return false;
+  if (config.verifies_clients() && X509_verify_cert(presented) != 1) return false;
   if (config.allowed_sans.empty() ||
       has_one_of(X509_STORE_CTX_get0_cert(presented), config.allowed_sans)) {
     return true;

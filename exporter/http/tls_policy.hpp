@@ -11,10 +11,12 @@ namespace rdma {
 // One version of the certificates and rules, checked and ready for connections.
 class TlsPolicy {
  public:
-  static Result<TlsPolicy> load(const TlsConfig& config);
+  static Result<TlsPolicy> load(const TlsConfig& config, Warnings& warnings);
 
   const TlsConfig& config() const;
-  // Before the connection's handshake has chosen anything.
+  // Says why the certificate is not valid at the time of loading. Empty if it is valid.
+  const std::string& date_problem() const;
+  // Call this before the handshake has chosen a version or a cipher.
   bool apply_to(SSL* connection) const;
   bool accepts_client(X509_STORE_CTX* presented) const;
 

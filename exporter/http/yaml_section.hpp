@@ -7,16 +7,22 @@
 #include <string>
 #include <vector>
 
-// Strict reading of YAML. Whatever does not fit throws std::invalid_argument, with the line and the
-// key but never the value, which may be a secret.
+// Reads YAML strictly. Anything unexpected throws std::invalid_argument. The message names the line
+// and the key, but never the value, which may be a secret.
 namespace rdma {
 
 class YamlValue {
  public:
-  static YamlValue parse(const std::string& document);
+  // Refuses a file in which one of `vital_keys` is written as a key but parsed as something else.
+  static YamlValue parse(const std::string& bytes, const std::vector<std::string>& vital_keys);
 
   [[noreturn]] void refuse(const std::string& why) const;
 
+  // Puts the line and the key before a remark on this value.
+  std::string describe(const std::string& remark) const;
+
+  // True for null and "", which the toolkit reads as if the key were absent.
+  bool is_unset() const;
   const std::string& text() const;
   bool boolean() const;
   std::vector<YamlValue> items() const;
@@ -48,12 +54,15 @@ class YamlSection {
   explicit YamlSection(const YamlValue& whole);
 
   void allow_only(const std::vector<std::string>& keys) const;
+  // Returns nothing if the key is absent or its value is unset.
   std::optional<YamlValue> find(const std::string& key) const;
 
   const YamlValue& whole() const { return whole_; }
   const std::map<std::string, YamlValue>& entries() const { return entries_; }
 
  private:
+  void add(const YAML::Node& key, const YAML::Node& value);
+
   YamlValue whole_;
   std::map<std::string, YamlValue> entries_;
 };

@@ -21,6 +21,7 @@ OPEN_HEADER = "http_server_config:\n  headers:\n    X-Frame-Options: "
 RIGHT = "scraper:pa:ss wörd"
 ROUTES_WITH_DATA = ["/", "/metrics", "/metrics?collect[]=info"]
 REFUSED = "refused"
+LIMIT = "rate_limit: {burst: 2, interval: 1h30m}\n"
 
 
 class Site:
@@ -40,7 +41,12 @@ class Site:
     def reload(self, config):
         self.write(config)
         self.process.send_signal(signal.SIGHUP)
-        return self.process.stderr.readline()
+        return next(line for line in self.process.stderr if "level=warn" not in line)
+
+    def stop(self):
+        """Returns the rest of the log."""
+        self.process.terminate()
+        return self.process.stderr.read()
 
     def context(self, client=None, version=None, ciphers=None):
         context = ssl.create_default_context(cafile=self.ca.file)
@@ -106,6 +112,8 @@ def test_cipher_suites_curves_and_headers(site):
     ("RequireAndVerifyClientCert\n  client_ca_file: ca.crt", [200, REFUSED, REFUSED, REFUSED]),
     ("VerifyClientCertIfGiven\n  client_ca_file: ca.crt", [200, REFUSED, REFUSED, 200]),
     ("RequireAnyClientCert", [200, 200, 200, REFUSED]),
+    ("RequireAnyClientCert\n  client_ca_file: ca.crt", [200, REFUSED, REFUSED, REFUSED]),
+    ("RequestClientCert\n  client_ca_file: ca.crt", [200, REFUSED, REFUSED, 200]),
     ("RequestClientCert", [200, 200, 200, 200])])
 def test_client_certificates(site, policy, statuses, version):
     clients = [site.ca.issue("ours", "DNS:a"), site.ca.issue("expired", "DNS:a", days=0),
@@ -161,9 +169,13 @@ def test_sighup_renews_certificates_authorities_and_passwords(site):
 def test_bad_reload_changes_nothing(site):
     whole = MUTUAL + "  client_allowed_sans: [a]\n"
     client, other = site.ca.issue("a", "DNS:a"), site.ca.issue("b", "DNS:b")
+    site.ca.issue("expired", LOOPBACK, days=0)
     site.start(USERS + whole)
     for config in ("", "{", ",", whole, USERS, USERS + TLS, USERS + MUTUAL,
-                   USERS + whole.replace("server.key", "ca.key")):
+                   USERS + whole.replace("server.key", "ca.key"), "basic_auth_users:\n" + whole,
+                   USERS + MUTUAL + "  client_allowed_sans:\n",
+                   USERS + whole.replace("ca.crt", ""),
+                   USERS + whole.replace("server.", "expired.")):
         assert "level=error" in site.reload(config)
         assert [site.get(login=RIGHT, client=client), site.get(client=client),
                 site.get(login=RIGHT, client=other), site.get(login=RIGHT), site.get(tls=False)
@@ -180,6 +192,7 @@ def test_sighup_without_a_config_is_harmless(serve):
     lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
     lambda text: text.encode("utf-16"),
     lambda text: text.rstrip(),
+    lambda text: "%YAML 1.1\n%TAG ! tag:example.test,2000:\n---\n" + text,
     lambda text: "---\n# ours\n" + text.replace("\n", "  # why\n\n") + "...\n",
     lambda text: text.replace("server.crt", '"./server.crt"').replace(HASH, f"'{HASH}'"),
     lambda text: text + "http_server_config: {}\n"])
@@ -188,6 +201,98 @@ def test_config_as_people_save_it(site, save):
         file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     site.start(save(TLS + USERS))
     assert (site.get(login=RIGHT), site.get()) == (200, 401)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line_break", ["\r", "\r\n", "\x85", "\u2028", "\u2029"], ids=ascii)
+def test_every_line_break_ends_a_comment(site, line_break, encoding):
+    text = "\ufeff" + ("# ours\n" + TLS).replace("\n", line_break) + "\n" + USERS
+    site.start(text.encode(encoding))
+    assert (site.get(login=RIGHT), site.get(), site.get(tls=False)) == (200, 401, REFUSED)
+
+
+@pytest.mark.parametrize("config, said", [
+    ("", "neither TLS nor passwords"),
+    ("# nothing\n---\n", "neither TLS nor passwords"),
+    (b"# caf\xe9\n", "neither TLS nor passwords"),
+    ("tls_server_config:\nbasic_auth_users:\nhttp_server_config:\nrate_limit:\n", "neither TLS"),
+    ("tls_server_config: {cert_file: '', key_file: ~, cipher_suites: []}\n", "neither TLS"),
+    ("http_server_config: {http2: true, headers: }\n", "line 1: http_server_config.http2: HTTP/2"),
+    ("rate_limit: {burst: 1}\n", "limits nothing"),
+    ("rate_limit: {burst: 1, interval: 5}\n", "read as nanoseconds"),
+    (TLS + "basic_auth_users:\n", "no password is required"),
+    (TLS + "  key: hunter2\n", "is not used, because key_file is set"),
+    (TLS + "  min_version: TLS10\n", "TLS 1.2 is the oldest"),
+    (TLS + "  cipher_suites: [TLS_RSA_WITH_AES_128_GCM_SHA256]\n", "lacks forward secrecy"),
+    (TLS + '  client_auth_type: ""\n  client_ca_file: ""\n  client_allowed_sans: []\n'
+     "  cipher_suites:\n  min_version: null\n  cert: ''\n", None),
+    ("tls_server_config:\n  <<: {cert_file: server.crt}\n  key_file: server.key\n", None),
+], ids=lambda value: ascii(value)[-30:])
+def test_config_of_node_exporter_starts(site, config, said):
+    site.start(config)
+    assert site.get(tls="server.crt" in str(config)) == 200
+    log = site.stop()
+    assert said in log if said else "web config" not in log
+    assert "hunter2" not in log
+
+
+def test_empty_flag_means_no_config(site, serve):
+    site.process = serve("--web.config.file=")
+    site.port = site.process.port
+    assert site.get(tls=False) == 200
+    assert "flag=--web.config.file" in site.stop()
+
+
+@pytest.mark.parametrize("suite", ["AES_128_GCM_SHA256", "ECDHE_RSA_WITH_AES_128_GCM_SHA256"])
+def test_without_a_usable_suite_only_tls_13_is_served(site, suite):
+    site.start(TLS + f"  cipher_suites: [TLS_{suite}]\n")
+    assert (site.get(version=ssl.TLSVersion.TLSv1_2), site.get()) == (REFUSED, 200)
+    assert "only TLS 1.3 is served" in site.stop()
+
+
+def test_certificate_out_of_date_is_a_warning(site):
+    site.ca.issue("expired", LOOPBACK, days=0)
+    site.ca.issue("early", LOOPBACK).postdate()
+    for name, said in (("expired.", "has expired"), ("early.", "not valid yet")):
+        site.start(TLS.replace("server.", name))
+        assert said in site.stop()
+
+
+def test_system_cas_are_trusted_only_without_a_client_ca(site, monkeypatch):
+    system = Certificate(site.folder, "system")
+    monkeypatch.setenv("SSL_CERT_FILE", str(system.file))
+    clients = [system.issue("public", "DNS:a"), site.ca.issue("ours", "DNS:a"), None]
+    site.start(MUTUAL)
+    assert [site.get(client=client) for client in clients] == [REFUSED, 200, REFUSED]
+    site.start(MUTUAL.replace("ca.crt", ""))
+    assert [site.get(client=client) for client in clients] == [200, REFUSED, REFUSED]
+    assert "any CA of the system" in site.stop()
+
+
+def test_allowed_names_apply_to_unverified_certificates(site):
+    site.start(TLS + "  client_auth_type: RequireAnyClientCert\n  client_allowed_sans: [a]\n")
+    clients = [site.ca.issue("a", "DNS:a"), site.ca.issue("b", "DNS:b"), None]
+    assert [site.get(client=client) for client in clients] == [200, REFUSED, REFUSED]
+    assert "anybody can put these names" in site.stop()
+
+
+def test_header_that_spans_lines_is_sent_as_one(site):
+    site.start("http_server_config:\n  headers:\n    X-XSS-Protection:\n"
+               "    Content-Security-Policy: |\n      a;\n      b: c\n")
+    assert site.get(tls=False) == 200
+    assert site.response.getheader("Content-Security-Policy") == "a; b: c"
+
+
+def test_rate_limit(site):
+    site.start(USERS + LIMIT)
+    assert "does not apply to /-/healthy" in site.process.stderr.readline()
+    assert [site.get(login=login, tls=False) for login in (None, RIGHT, RIGHT, None)
+            ] == [401, 200, 429, 429]
+    assert site.get("/-/healthy", tls=False) == site.get("/-/ready", tls=False) == 200
+    assert "turning rate_limit off takes a restart" in site.reload(USERS)
+    assert site.get("/", RIGHT, tls=False) == 429
+    assert "msg=reloaded" in site.reload(USERS + LIMIT.replace("1h30m", "1us"))
+    assert {site.get(login=RIGHT, tls=False) for _ in range(5)} == {200}
 
 
 def test_certificate_inside_the_config(site):
@@ -199,7 +304,14 @@ def test_certificate_inside_the_config(site):
 
 
 @pytest.mark.parametrize("config, said", [
-    ("# nothing\n", "holds no settings"),
+    ("# ours\f" + TLS.replace("\n", "\f") + "\n" + USERS, "line 1: is not text"),
+    (USERS + "\x04" + TLS, "line 3: is not text"),
+    ((USERS + "\0" + TLS).encode("utf-16"), "line 3: is not text"),
+    (TLS.encode("utf-32"), "is not text"),
+    (TLS.encode("utf-16")[:-1], "not valid UTF-16"),
+    (USERS.replace("  scraper", "%  scraper"), "line 2: a setting cannot start with %"),
+    ("%" + LIMIT + "---\n" + USERS, "line 1: rate_limit is not read as a key"),
+    (OPEN_HEADER + "'deny\n" + TLS + "# the admins'\n", "line 4: tls_server_config is not read as"),
     ("a: [", "not valid YAML"),
     ("[" * 100_000, "not valid YAML"),
     (",", "not valid YAML"),
@@ -209,39 +321,32 @@ def test_certificate_inside_the_config(site):
     ((OPEN_HEADER + "'deny\n" + TLS).encode("utf-16"), "not valid YAML"),
     ("- a\n", "expected keys"),
     (TLS + "---\n" + USERS, "more than one"),
-    ("tls_server_config:\n", "line 1: tls_server_config: expected keys"),
-    ("basic_auth_users:\n", "basic_auth_users: expected keys"),
+    ("tls_server_config: {min_version: TLS13}\n", "needs cert_file"),
+    ("tls_server_config: {client_allowed_sans: [a]}\n", "needs cert_file"),
+    ("basic_auth_users: {a: }\n", "basic_auth_users.a: expected a value"),
     (TLS + USERS + TLS, "line 6: tls_server_config: is given twice"),
-    (TLS + "rate_limit: {burst: 1}\n", "line 4: rate_limit: is not supported"),
+    (TLS + "rate_limit: {interval: often}\n", "line 4: rate_limit.interval: expected a duration"),
     (TLS.replace("cert_file", "certfile"), "tls_server_config.certfile: is not supported"),
     (TLS.replace("  key_file: server.key\n", ""), "needs key_file"),
-    (TLS + "  key: hunter2\n", "contradicts key_file"),
     (TLS.replace("server.crt", "absent.crt"), "absent.crt"),
     (TLS.replace("server.crt", "server.key"), "no PEM certificate"),
     (TLS.replace("server.crt", "damaged.crt"), "a certificate is damaged"),
     (TLS.replace("server.key", "server.crt"), "no unencrypted PEM key"),
     (TLS.replace("server.key", "locked.key"), "no unencrypted PEM key"),
     (TLS.replace("server.key", "ca.key"), "not the key of the certificate"),
-    (TLS.replace("server.", "expired."), "has expired"),
-    (TLS + "  min_version: TLS11\n", "min_version: expected one of TLS12, TLS13"),
+    (TLS + "  max_version: TLS11\n", "max_version: TLS 1.2 is the oldest"),
     (TLS + "  min_version: TLS13\n  max_version: TLS12\n", "is below min_version"),
     (TLS + "  cipher_suites: [TLS_RSA_WITH_NULL_SHA]\n", "TLS_RSA_WITH_NULL_SHA is not supported"),
-    (TLS + "  cipher_suites: [TLS_AES_128_GCM_SHA256]\n", "none is for TLS 1.2"),
-    (TLS + "  cipher_suites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]\n", "none fits"),
-    (TLS.replace("server.", "early."), "not valid yet"),
-    (TLS + "  client_ca_file: ca.crt\n", "goes together with a client_auth_type"),
-    (MUTUAL.replace("  client_ca_file: ca.crt\n", ""), "goes together with a client_auth_type"),
+    (TLS + "  max_version: TLS12\n  cipher_suites: [TLS_AES_128_GCM_SHA256]\n", "no TLS 1.2 suite"),
+    (TLS + "  client_ca_file: ca.crt\n", "needs a client_auth_type"),
     (MUTUAL.replace("ca.crt", "ca.key"), "no PEM certificate"),
     (TLS + "  client_allowed_sans: [a]\n", "needs client_auth_type"),
     (MUTUAL + "  client_allowed_sans: []\n", "would let no client in"),
     ("basic_auth_users: {a: hunter2}\n", "basic_auth_users.a: expected a bcrypt hash"),
-    ("http_server_config: {http2: true}\n", "http2: HTTP/2 is not supported"),
     ("http_server_config: {headers: {Server: x}}\n", "headers.Server: is not supported"),
-    ('http_server_config: {headers: {X-Frame-Options: "a\\r\\nb: c"}}\n', "one line of ASCII"),
+    ('http_server_config: {headers: {X-Frame-Options: "a\\eb"}}\n', "a control character"),
 ], ids=lambda value: ascii(value[-30:]))
 def test_bad_config_stops_the_start(site, run, config, said):
-    site.ca.issue("expired", LOOPBACK, days=0)
-    site.ca.issue("early", LOOPBACK).postdate()
     pem = site.server.file.read_text()
     (site.folder / "damaged.crt").write_text(pem + pem[:200])
     subprocess.run(["openssl", "pkey", "-in", site.server.key, "-aes128", "-passout", "pass:abcd",
