@@ -57,9 +57,10 @@ function(add_layer folder)
 endfunction()
 
 add_layer(base tl::expected Threads::Threads fmt::fmt)
+add_layer(model rdma_base)
 add_layer(host rdma_base PkgConfig::mnl PkgConfig::ibverbs PkgConfig::deflate
           nlohmann_json::nlohmann_json)
-add_layer(netlink rdma_host)
+add_layer(netlink rdma_host rdma_model)
 add_layer(collectors rdma_netlink PkgConfig::re2)
 add_layer(exporter rdma_collectors PkgConfig::prometheus CLI11::CLI11 spdlog::spdlog
           OpenSSL::SSL PkgConfig::crypt PkgConfig::yaml)

@@ -52,6 +52,10 @@ std::string_view name_of(Reason reason) {
 
 Failure fail(Reason reason, std::string message) { return fail(Error{reason, std::move(message)}); }
 
+bool is_shortage(const Error& error) {
+  return error.code == EMFILE || error.code == ENFILE || error.code == ENOMEM;
+}
+
 Failure fail_with_errno(int code, std::string_view action) {
   return fail(Error{reason_of_errno(code),
                     std::string(action) + ": " + std::generic_category().message(code), code});

@@ -23,6 +23,8 @@ using Failure = tl::unexpected<Error>;
 
 Failure fail(Reason reason, std::string message);
 Failure fail_with_errno(int code, std::string_view action);
+// Whether the exporter itself has run out of descriptors or memory.
+bool is_shortage(const Error& error);
 inline Failure fail(Error error) { return Failure(std::move(error)); }
 
 }  // namespace rdma

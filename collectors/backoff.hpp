@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cerrno>
 #include <map>
 
 #include "host/host.hpp"
@@ -8,7 +9,7 @@
 namespace rdma {
 
 // Spaces out reads that keep failing, since each try can write to the kernel log. Between tries it
-// answers with the last error.
+// returns the last error.
 class Backoff {
  public:
   template <typename Read>
@@ -23,6 +24,8 @@ class Backoff {
       if (known != failing_.end()) failing_.erase(known);
       return result;
     }
+    // Neither does a file that the exporter had no descriptor for.
+    if (is_shortage(result.error()) && result.error().code != ENOMEM) return result;
     Failing& failing = failing_[key];
     failing.error = result.error();
     if (++failing.failures > kFreeRetries) {

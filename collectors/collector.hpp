@@ -4,25 +4,27 @@
 
 #include "collectors/report.hpp"
 #include "collectors/settings.hpp"
+#include "model/object_store.hpp"
 
 namespace rdma {
 
-class OwnerResolver;
-class ProcessCache;
+class ProcReader;
 
-// What earlier stages of the scrape have found.
-struct Findings {
-  Device device;                            // blank for a collector of the whole host
-  ReportRef summary;                        // null if it could not be read
-  std::shared_ptr<OwnerResolver> resolver;  // null if this scrape has no QPs to go by
-  std::vector<OwnerRef> exported_processes;
+// The device that a collector runs on. Blank for a collector of the whole host.
+struct Subject {
+  Device device;
+  std::shared_ptr<ObjectStore> store;
+  ReportRef summary;  // null if it could not be read
 };
 
 struct Context {
   Host& host;
   const Settings& settings;
-  ProcessCache& processes;
-  const Findings& found;
+  ProcReader& proc;
+  ProcessTable& processes;
+  const Device& device;
+  ObjectStore* store;
+  const nldev::Summary* summary;  // null if it could not be read
 };
 
 // One instance serves one device, or the host, and never runs twice at once.
@@ -40,8 +42,8 @@ class Collector {
 // For a collector that remembers nothing.
 std::unique_ptr<Collector> make_stateless(Result<Report> (*collect)(const Context&));
 
-// For collectors whose samples fail one by one: with none left, the run has failed or the feature
-// is absent.
+// For collectors whose ports or counters fail one by one. If none is left, the run has failed or
+// the device lacks the feature.
 Result<Report> unless_empty(Report report);
 
 // Notes a failed read, unless it only means that the file or feature is not there.

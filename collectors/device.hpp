@@ -9,9 +9,8 @@ struct Device {
   std::string name;
   std::optional<nldev::Device> nldev;  // absent where only sysfs shows the device
   std::vector<std::uint32_t> ports;
-  std::string
-      adapter;        // for a virtual function, the PCI address of the one whose firmware it shares
-  std::string netns;  // empty in the exporter's own namespace
+  std::string adapter;         // for a virtual function, the PCI address of its physical function
+  std::string netns;           // empty in the exporter's own namespace
   std::shared_ptr<Host> host;  // null in the exporter's own namespace
 
   Path file(std::string_view relative) const {

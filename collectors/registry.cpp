@@ -1,11 +1,22 @@
 #include "collectors/registry.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace rdma {
+namespace {
+
+// The collector of one kind of object. Choose Lane::adapter if reading it can reach firmware.
+template <const nldev::Table& kTable>
+constexpr CollectorSpec table(Lane lane, Role role, std::string_view description) {
+  return {kTable.name, Stage::tables, lane, role, true, [] { return make_table_collector(kTable); },
+          description};
+}
+
+}  // namespace
 
 std::span<const CollectorSpec> all_collectors() {
-  // Where tables disagree about the owner of a context or PD, the earlier one is believed.
+  using namespace nldev;
   static constexpr auto kCollectors = std::to_array<CollectorSpec>({
       {"devices", Stage::discovery, Lane::totals, Role::none, false, make_devices_collector,
        "The devices of nldev and sysfs"},
@@ -17,20 +28,14 @@ std::span<const CollectorSpec> all_collectors() {
        "Each device's advertised limits"},
       {"info", Stage::tables, Lane::kernel, Role::none, false, make_info_collector,
        "Each device's identity"},
-      {"ctx", Stage::tables, Lane::kernel, Role::owner_links, true, make_ctx_collector,
-       "Verbs contexts by owner"},
-      {"pd", Stage::tables, Lane::kernel, Role::owner_links, true, make_pd_collector,
-       "Protection domains by owner"},
-      {"cq", Stage::tables, Lane::kernel, Role::owners, true, make_cq_collector,
-       "Completion queues by owner"},
-      {"qp", Stage::tables, Lane::adapter, Role::owners, true, make_qp_collector,
-       "Queue pairs by owner, type and state"},
-      {"mr", Stage::tables, Lane::kernel, Role::owners, true, make_mr_collector,
-       "Memory regions by owner and age"},
-      {"srq", Stage::tables, Lane::kernel, Role::owners, true, make_srq_collector,
-       "Shared receive queues by owner"},
-      {"cm_id", Stage::followers, Lane::kernel, Role::owners, true, make_cm_id_collector,
-       "Connection identifiers by owner and state"},
+      table<kCtxTable>(Lane::kernel, Role::links_owners, "Verbs contexts by owner"),
+      table<kPdTable>(Lane::kernel, Role::links_owners, "Protection domains by owner"),
+      table<kCqTable>(Lane::kernel, Role::finds_owners, "Completion queues by owner"),
+      table<kQpTable>(Lane::adapter, Role::finds_owners, "Queue pairs by owner, type and state"),
+      table<kMrTable>(Lane::kernel, Role::finds_owners, "Memory regions by owner and age"),
+      table<kSrqTable>(Lane::kernel, Role::finds_owners, "Shared receive queues by owner"),
+      table<kCmIdTable>(Lane::kernel, Role::links_owners,
+                        "Connection identifiers by owner and state"),
       {"ports", Stage::tables, Lane::adapter, Role::none, false, make_ports_collector,
        "Port states and rates"},
       {"port_counters", Stage::tables, Lane::adapter, Role::none, false,
@@ -39,12 +44,12 @@ std::span<const CollectorSpec> all_collectors() {
        "The driver's port and device counters"},
       {"netdev", Stage::tables, Lane::adapter, Role::none, false, make_netdev_collector,
        "Congestion statistics of each port's network device"},
-      {"qp_counters", Stage::followers, Lane::adapter, Role::owners, true,
+      {kCounterSets, Stage::tables, Lane::adapter, Role::finds_owners, true,
        make_qp_counters_collector, "QP counter sets by owner"},
-      {"process", Stage::processes, Lane::kernel, Role::owners, false, make_process_collector,
-       "Each owner's job, pod, pinned memory and memlock limit"},
-      {"cgroup", Stage::processes, Lane::kernel, Role::owners, false, make_cgroup_collector,
-       "Use and limits of the owners' RDMA cgroups"},
+      {"process", Stage::processes, Lane::kernel, Role::describes_owners, false,
+       make_process_collector, "Each owner's job, pod, pinned memory and memlock limit"},
+      {"cgroup", Stage::processes, Lane::kernel, Role::describes_owners, false,
+       make_cgroup_collector, "Use and limits of the owners' RDMA cgroups"},
       {"self", Stage::processes, Lane::totals, Role::none, false, make_self_collector,
        "The exporter's own CPU, memory and descriptors"},
   });
@@ -56,6 +61,28 @@ const CollectorSpec* find_collector(std::string_view name) {
     if (spec.name == name) return &spec;
   }
   return nullptr;
+}
+
+CollectorSet default_collectors() {
+  CollectorSet collectors;
+  for (const CollectorSpec& spec : all_collectors()) {
+    if (spec.name != "netns") collectors.insert(&spec);
+  }
+  return collectors;
+}
+
+CollectorSet with_prerequisites(CollectorSet selected, const CollectorSet& enabled) {
+  const auto has = [&](const auto& test) { return std::ranges::any_of(selected, test); };
+  const auto finds_owners = std::mem_fn(&CollectorSpec::finds_owners);
+  if (has([](auto* spec) { return spec->role == Role::describes_owners; }) && !has(finds_owners)) {
+    std::ranges::copy_if(enabled, std::inserter(selected, selected.end()), finds_owners);
+  }
+  if (has(std::mem_fn(&CollectorSpec::needs_nldev))) selected.insert(find_collector("summary"));
+  return selected;
+}
+
+bool may_run_when_wanted(const CollectorSpec& spec, const CollectorSet& enabled) {
+  return spec.role == Role::links_owners || enabled.contains(&spec);
 }
 
 }  // namespace rdma

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collectors/collector.hpp"
+#include "netlink/resources.hpp"
 
 namespace rdma {
 
@@ -8,20 +9,20 @@ namespace rdma {
 enum class Stage {
   discovery,  // the host
   totals,
-  limits,  // apart from the tables, since it briefly opens a context of its own
+  limits,  // before the tables, since it briefly opens a context that must not be counted
   tables,
-  followers,  // may look up the owners of QPs
   processes,  // the host
 };
 
-// What a collector can get stuck on. Each lane has its own threads.
+// What a collector can block on. Each lane has its own threads.
 enum class Lane { totals, kernel, adapter };
 
 // What a collector has to do with the owners of objects.
 enum class Role {
   none,
-  owners,
-  owner_links,  // also read when switched off, if other objects' owners depend on it
+  finds_owners,
+  links_owners,  // also finds them, and runs even when switched off if another table wants it
+  describes_owners,
 };
 
 struct CollectorSpec {
@@ -36,24 +37,27 @@ struct CollectorSpec {
   bool is_per_device() const { return stage != Stage::discovery && stage != Stage::processes; }
   // Discovery has no switch: it always runs, and --netns.all widens it.
   bool is_optional() const { return stage != Stage::discovery; }
+  bool finds_owners() const { return role == Role::finds_owners || role == Role::links_owners; }
 };
+
+using CollectorSet = std::set<const CollectorSpec*>;
 
 // The one list behind flags, scheduling, health metrics and docs.
 std::span<const CollectorSpec> all_collectors();
 const CollectorSpec* find_collector(std::string_view name);
+// Every collector but `netns`.
+CollectorSet default_collectors();
+// Adds the collectors that the selected ones cannot work without.
+CollectorSet with_prerequisites(CollectorSet selected, const CollectorSet& enabled);
+// Whether a collector may run because another one's report wants it.
+bool may_run_when_wanted(const CollectorSpec& spec, const CollectorSet& enabled);
 
 std::unique_ptr<Collector> make_devices_collector();
 std::unique_ptr<Collector> make_netns_collector();
 std::unique_ptr<Collector> make_summary_collector();
 std::unique_ptr<Collector> make_limits_collector();
 std::unique_ptr<Collector> make_info_collector();
-std::unique_ptr<Collector> make_ctx_collector();
-std::unique_ptr<Collector> make_pd_collector();
-std::unique_ptr<Collector> make_cq_collector();
-std::unique_ptr<Collector> make_qp_collector();
-std::unique_ptr<Collector> make_mr_collector();
-std::unique_ptr<Collector> make_srq_collector();
-std::unique_ptr<Collector> make_cm_id_collector();
+std::unique_ptr<Collector> make_table_collector(const nldev::Table& table);
 std::unique_ptr<Collector> make_ports_collector();
 std::unique_ptr<Collector> make_port_counters_collector();
 std::unique_ptr<Collector> make_hw_counters_collector();

@@ -16,9 +16,17 @@ struct Ceiling {
 
 using NameFilter = std::function<bool(std::string_view)>;
 
+// The value of --device.include or --device.exclude.
+struct DevicePattern {
+  std::string text;
+  NameFilter matches;
+  bool includes = true;
+};
+
 // What the operator chose, as far as collectors need it.
 struct Settings {
   NameFilter wants_device = [](std::string_view) { return true; };
+  std::vector<DevicePattern> device_patterns;  // already part of wants_device
   NameFilter wants_extra_netdev_statistic = [](std::string_view) { return false; };
   std::vector<Ceiling> ceilings;
   std::size_t max_owners = 256;
@@ -27,8 +35,6 @@ struct Settings {
   std::size_t max_owner_series = 200'000;
   // A larger table is read by id: a dump's cost grows with the square of its size.
   std::size_t max_dumped_objects = 10'000;
-  // The collector that keeps each of its objects, and not just their totals.
-  std::string listed;
 };
 
 }  // namespace rdma

@@ -1,9 +1,12 @@
 #include "host/host.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <thread>
 
 #include "base/strings.hpp"
+#include "host/files.hpp"
 
 namespace rdma {
 namespace {
@@ -31,6 +34,13 @@ void append_named_value(std::string& list, std::string_view name, std::uint64_t 
 Time Host::now() { return Clock::now(); }
 
 void Host::pause(Duration duration) { std::this_thread::sleep_for(duration); }
+
+bool Host::is_thread_blocked(int thread) {
+  const std::string path = "/proc/self/task/" + std::to_string(thread) + "/stat";
+  const std::string stat = query_file(Operation::read_file, AT_FDCWD, path).value_or("");
+  const std::string_view state = std::string_view(stat).substr(stat.rfind(')') + 1, 2);
+  return state == " D" || state == " S" || state == " I";
+}
 
 Result<std::string> Host::read_file(const Path& path) {
   return answer({Operation::read_file, path.root, path.relative});
@@ -64,8 +74,8 @@ Result<NamedValues> Host::netdev_statistics(std::string_view netdev) {
   return answer({Operation::netdev_statistics, {}, netdev}).and_then(parse_named_values);
 }
 
-bool Host::is_process(std::uint32_t id) {
-  return answer({Operation::is_process, {}, std::to_string(id)}).has_value();
+Result<std::string> Host::check_is_process(std::uint32_t id) {
+  return answer({Operation::is_process, {}, std::to_string(id)});
 }
 
 }  // namespace rdma

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/named_value.hpp"
 #include "base/time.hpp"
 
 namespace rdma {
@@ -35,12 +36,6 @@ struct Query {
   std::string_view subject;
 };
 
-struct NamedValue {
-  std::string name;
-  std::uint64_t value = 0;
-};
-using NamedValues = std::vector<NamedValue>;
-
 // What the reader of a netlink exchange wants after a datagram.
 enum class Flow { more, done, abandon };
 using DatagramReader = std::function<Flow(std::string_view datagram)>;
@@ -64,6 +59,8 @@ class Host {
 
   virtual Time now();
   virtual void pause(Duration duration);
+  // Whether one of the exporter's own threads sleeps in the kernel. False if it waits for a CPU.
+  virtual bool is_thread_blocked(int thread);
 
   Result<std::string> read_file(const Path& path);
   Result<std::vector<std::string>> list_directory(const Path& path);
@@ -72,8 +69,8 @@ class Host {
   // By resource name. The index is nldev's, which a rename does not change.
   Result<NamedValues> verbs_limits(std::uint32_t device_index);
   Result<NamedValues> netdev_statistics(std::string_view netdev);
-  // Whether the id is a process's and not just a thread's. Needs no access to /proc.
-  bool is_process(std::uint32_t id);
+  // Fails unless the id is that of a process, and not just of a thread. Needs no access to /proc.
+  Result<std::string> check_is_process(std::uint32_t id);
 };
 
 void append_item(std::string& list, std::string_view item);

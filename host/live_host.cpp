@@ -20,7 +20,7 @@ namespace {
 constexpr std::size_t kMaxIdleSockets = 4;
 
 // pidfd_open() accepts only the id of a thread group's leader.
-Result<std::string> check_is_process(std::string_view id) {
+Result<std::string> open_pidfd(std::string_view id) {
   const Descriptor process(::syscall(SYS_pidfd_open, parse_number<int>(id).value_or(0), 0));
   if (!process) return fail_with_errno(errno, "pidfd_open");
   return std::string();
@@ -69,7 +69,7 @@ Result<std::string> LiveHost::answer(const Query& query) {
     case Operation::netdev_statistics:
       return query_netdev_statistics(query.subject);
     case Operation::is_process:
-      return check_is_process(query.subject);
+      return open_pidfd(query.subject);
     default:
       return query_file(query.operation, AT_FDCWD, roots_.resolve(query.root, query.subject));
   }

@@ -5,30 +5,6 @@
 
 namespace rdma::nldev {
 
-constexpr Table kPdTable{"pd", RDMA_NLDEV_CMD_RES_PD_GET, RDMA_NLDEV_ATTR_RES_PD,
-                         RDMA_NLDEV_ATTR_RES_PD_ENTRY, RDMA_NLDEV_ATTR_RES_PDN};
-constexpr Table kCqTable{"cq", RDMA_NLDEV_CMD_RES_CQ_GET, RDMA_NLDEV_ATTR_RES_CQ,
-                         RDMA_NLDEV_ATTR_RES_CQ_ENTRY, RDMA_NLDEV_ATTR_RES_CQN};
-// Asking for a QP takes its port, and a QP has none before INIT.
-constexpr Table kQpTable{"qp",
-                         RDMA_NLDEV_CMD_RES_QP_GET,
-                         RDMA_NLDEV_ATTR_RES_QP,
-                         RDMA_NLDEV_ATTR_RES_QP_ENTRY,
-                         RDMA_NLDEV_ATTR_RES_LQPN,
-                         Table::ById::never};
-constexpr Table kMrTable{"mr", RDMA_NLDEV_CMD_RES_MR_GET, RDMA_NLDEV_ATTR_RES_MR,
-                         RDMA_NLDEV_ATTR_RES_MR_ENTRY, RDMA_NLDEV_ATTR_RES_MRN};
-constexpr Table kCmIdTable{"cm_id",
-                           RDMA_NLDEV_CMD_RES_CM_ID_GET,
-                           RDMA_NLDEV_ATTR_RES_CM_ID,
-                           RDMA_NLDEV_ATTR_RES_CM_ID_ENTRY,
-                           RDMA_NLDEV_ATTR_RES_CM_IDN,
-                           Table::ById::with_port};
-constexpr Table kSrqTable{"srq", RDMA_NLDEV_CMD_RES_SRQ_GET, RDMA_NLDEV_ATTR_RES_SRQ,
-                          RDMA_NLDEV_ATTR_RES_SRQ_ENTRY, RDMA_NLDEV_ATTR_RES_SRQN};
-constexpr Table kCtxTable{"ctx", RDMA_NLDEV_CMD_RES_CTX_GET, RDMA_NLDEV_ATTR_RES_CTX,
-                          RDMA_NLDEV_ATTR_RES_CTX_ENTRY, RDMA_NLDEV_ATTR_RES_CTXN};
-
 namespace {
 
 void decode_field(const Attribute& field, Resource& resource) {
@@ -78,13 +54,6 @@ void decode_field(const Attribute& field, Resource& resource) {
 }
 
 }  // namespace
-
-const Table* find_table(std::string_view name) {
-  for (const Table* table : kTables) {
-    if (table->name == name) return table;
-  }
-  return nullptr;
-}
 
 std::uint32_t qp_id(std::uint32_t number, std::optional<std::uint32_t> port) {
   return number <= 1 ? number | port.value_or(0) << 24U : number;

@@ -1,37 +1,13 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <span>
 
 #include "host/host.hpp"
 #include "netlink/exchange.hpp"
+#include "netlink/tables.hpp"
 
 namespace rdma::nldev {
-
-// How one kind of tracked object is asked for.
-struct Table {
-  std::string_view name;  // as in the summary
-  unsigned command;
-  std::uint16_t table_attribute;
-  std::uint16_t entry_attribute;
-  std::uint16_t id_attribute;
-  enum class ById { plain, with_port, never } by_id = ById::plain;
-};
-
-extern const Table kPdTable;
-extern const Table kCqTable;
-extern const Table kQpTable;
-extern const Table kMrTable;
-extern const Table kCmIdTable;
-extern const Table kSrqTable;
-extern const Table kCtxTable;
-
-// In the order in which a person wants to see them.
-inline constexpr std::array kTables = {&kQpTable,  &kCqTable,   &kPdTable, &kMrTable,
-                                       &kSrqTable, &kCmIdTable, &kCtxTable};
-// Null if there is none of that name.
-const Table* find_table(std::string_view name);
 
 // One object of any kind, with what the kernel said of it. Valid only while it is being visited.
 struct Resource {

@@ -2,7 +2,6 @@
 
 #include "collectors/counters/levels.hpp"
 #include "collectors/counters/traffic.hpp"
-#include "collectors/metrics.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
 #include "netlink/statistics.hpp"
@@ -10,9 +9,12 @@
 namespace rdma {
 namespace {
 
-void add_hw_counters(const NamedValues& counters, const std::string& port, Samples& samples) {
+void add_hw_counters(const NamedValues& counters, std::optional<std::uint32_t> port,
+                     Report& report) {
   for (const auto& [name, value] : counters) {
-    samples.add(is_hw_level(name) ? metrics::kHwLevel : metrics::kHwStat, {port, name}, value);
+    report.counters.push_back({port, Counter::Source::driver,
+                               is_hw_level(name) ? Counter::Type::level : Counter::Type::total,
+                               name, static_cast<double>(value)});
   }
 }
 
@@ -20,18 +22,17 @@ class HwCountersCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
     Report report;
-    const Device& device = context.found.device;
+    const Device& device = context.device;
     for (const std::uint32_t number : device.ports) {
       const auto counters = read_port(context, number, report);
       if (!counters) continue;
-      const std::string port = std::to_string(number);
-      add_hw_counters(*counters, port, report.samples);
+      add_hw_counters(*counters, number, report);
       add_optional_counters(context, number, report);
-      for (Sample& sample : traffic_in(*counters, port))
-        report.samples.push_back(std::move(sample));
+      for (const Counter& traffic : traffic_in(*counters, number))
+        report.counters.push_back(traffic);
     }
     if (const auto counters = files_.counters(context.host, device.file("hw_counters"), report)) {
-      add_hw_counters(*counters, "", report.samples);
+      add_hw_counters(*counters, std::nullopt, report);
     }
     return unless_empty(std::move(report));
   }
@@ -44,7 +45,7 @@ class HwCountersCollector : public Collector {
 
   // Netlink asks the driver once for all counters; sysfs may ask it once for each.
   std::optional<NamedValues> read_port(const Context& context, std::uint32_t port, Report& report) {
-    const Device& device = context.found.device;
+    const Device& device = context.device;
     Result<NamedValues> asked = fail(Reason::unsupported, "");
     if (device.nldev) {
       asked = backoff_.attempt(context.host, std::to_string(port), [&] {
@@ -63,7 +64,7 @@ class HwCountersCollector : public Collector {
   }
 
   void add_optional_counters(const Context& context, std::uint32_t port, Report& report) {
-    const Device& device = context.found.device;
+    const Device& device = context.device;
     bool& may_have_any = traits_[port].may_have_optional_counters;
     if (!device.nldev || !may_have_any) return;
     const auto optional = nldev::get_optional_counters(context.host, device.nldev->index, port);
@@ -75,7 +76,8 @@ class HwCountersCollector : public Collector {
     }
     may_have_any = !optional->empty();
     for (const auto& [name, enabled] : *optional) {
-      report.samples.add(metrics::kHwStatEnabled, {std::to_string(port), name}, enabled != 0);
+      report.counters.push_back({port, Counter::Source::driver, Counter::Type::is_enabled, name,
+                                 enabled != 0 ? 1.0 : 0.0});
     }
   }
 

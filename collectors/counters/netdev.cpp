@@ -1,7 +1,6 @@
 #include "base/strings.hpp"
 #include "collectors/counters/levels.hpp"
 #include "collectors/counters/ports.hpp"
-#include "collectors/metrics.hpp"
 #include "collectors/pattern.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
@@ -27,7 +26,7 @@ Path netdev_file(std::string_view netdev, std::string_view name) {
   return {Root::sysfs, "class/net/" + std::string(netdev) + "/" + std::string(name)};
 }
 
-// Unless the adapter merges a bond's links into one RDMA device, each keeps its own.
+// Unless the adapter merges a bond's links into one RDMA device, each link has a device of its own.
 bool serves_another_device(Host& host, std::string_view netdev, const Device& device) {
   const auto served = host.list_directory(netdev_file(netdev, "device/infiniband"));
   return served && !served->empty() &&
@@ -52,10 +51,10 @@ class NetdevCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
     Report report;
-    for (const std::uint32_t port : context.found.device.ports) find_netdev(context, port, report);
+    for (const std::uint32_t port : context.device.ports) find_netdev(context, port, report);
     for (const auto& [port, netdev] : netdevs_) {
       if (netdev.empty()) continue;
-      for (const std::string& link : links_behind(context.host, netdev, context.found.device)) {
+      for (const std::string& link : links_behind(context.host, netdev, context.device)) {
         if (link == netdev || !is_named_by_a_port(link))
           add_statistics(context, port, link, report);
       }
@@ -64,10 +63,10 @@ class NetdevCollector : public Collector {
   }
 
  private:
-  // sysfs also names an interface of another namespace, and that name may be another's here.
-  // While nldev cannot be asked, its last answer stands.
+  // Prefer nldev: sysfs can name an interface of another namespace, and here that name may be a
+  // different one. If nldev fails, its last answer is kept.
   void find_netdev(const Context& context, std::uint32_t port, Report& report) {
-    const Device& device = context.found.device;
+    const Device& device = context.device;
     Host& host = context.host;
     if (read_sysfs_text(host, device.port_file(port, "link_layer")) == "InfiniBand") {
       netdevs_.erase(port);
@@ -94,8 +93,10 @@ class NetdevCollector : public Collector {
     if (!statistics) return note_problem(report, statistics.error());
     for (const auto& [name, value] : *statistics) {
       if (is_congestion_statistic(name) || context.settings.wants_extra_netdev_statistic(name)) {
-        report.samples.add(is_netdev_level(name) ? metrics::kNetdevLevel : metrics::kNetdevStat,
-                           {std::to_string(port), netdev, name}, value);
+        report.counters.push_back(
+            {port, Counter::Source::netdev,
+             is_netdev_level(name) ? Counter::Type::level : Counter::Type::total, name,
+             static_cast<double>(value), netdev});
       }
     }
   }

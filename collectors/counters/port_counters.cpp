@@ -2,7 +2,6 @@
 #include <set>
 
 #include "collectors/counters/traffic.hpp"
-#include "collectors/metrics.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
 
@@ -30,7 +29,7 @@ std::optional<bool> is_saturated(const NamedValue& counter) {
   for (const auto& [name, bits] : kNarrowCounterBits) {
     if (name == counter.name) return counter.value == (std::uint64_t{1} << bits) - 1;
   }
-  // Traffic is 32 bits wide only on old adapters, which shows only once it has stopped.
+  // Old adapters count traffic in 32 bits. That can be seen only when the counter has stopped.
   if (is_traffic_counter(counter.name) && counter.value == UINT32_MAX) return true;
   return std::nullopt;
 }
@@ -39,34 +38,33 @@ class PortCountersCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
     Report report;
-    const Device& device = context.found.device;
+    const Device& device = context.device;
     for (const std::uint32_t number : device.ports) {
       auto counters = files_.counters(context.host, device.port_file(number, "counters"), report);
       if (!counters) continue;
       add_wide_counters(context, number, *counters, report);
-      const std::string port = std::to_string(number);
-      for (Sample& sample : traffic_in(*counters, port)) {
-        if (!drivers_traffic(context, number).contains(sample.metric)) {
-          report.samples.push_back(std::move(sample));
-        }
+      for (const Counter& traffic : traffic_in(*counters, number)) {
+        if (!is_counted_by_driver(context, number, traffic.source))
+          report.counters.push_back(traffic);
       }
       for (const NamedValue& counter : *counters) {
-        if (!is_traffic_counter(counter.name)) {
-          report.samples.add(metrics::kPortStat, {port, counter.name}, counter.value);
-        }
-        if (const auto saturated = is_saturated(counter)) {
-          report.samples.add(metrics::kPortStatSaturated, {port, counter.name}, *saturated);
-        }
+        const auto add = [&](Counter::Type type, double value) {
+          report.counters.push_back({number, Counter::Source::port, type, counter.name, value});
+        };
+        if (!is_traffic_counter(counter.name))
+          add(Counter::Type::total, static_cast<double>(counter.value));
+        if (const auto saturated = is_saturated(counter))
+          add(Counter::Type::is_saturated, *saturated ? 1 : 0);
       }
     }
     return unless_empty(std::move(report));
   }
 
  private:
-  // A narrow counter never stands in for a wide one that failed: that would look like a reset.
+  // If a 64-bit counter fails, its 32-bit twin is not used instead: that would look like a reset.
   void add_wide_counters(const Context& context, std::uint32_t port, NamedValues& counters,
                          Report& report) {
-    const Path folder = context.found.device.port_file(port, "counters_ext");
+    const Path folder = context.device.port_file(port, "counters_ext");
     std::vector<std::string> failed;
     const NamedValues wide =
         files_.counters(context.host, folder, report, &failed).value_or(NamedValues());
@@ -78,21 +76,23 @@ class PortCountersCollector : public Collector {
     counters.insert(counters.end(), wide.begin(), wide.end());
   }
 
-  // What hw_counters reports instead. Going by names, and not by what can be read just now, keeps
-  // a series from changing its source.
-  const std::set<const Metric*>& drivers_traffic(const Context& context, std::uint32_t port) {
-    const auto [known, is_new] = drivers_traffic_.try_emplace(port);
-    if (!is_new) return known->second;
-    auto names = context.host.list_directory(context.found.device.port_file(port, "hw_counters"));
-    NamedValues counters;
-    for (std::string& name : std::move(names).value_or(std::vector<std::string>())) {
-      counters.push_back({std::move(name), 0});
+  // Then hw_counters reports that traffic instead. This goes by the counters' names, and not by
+  // which can be read just now, so that a series never changes its source.
+  bool is_counted_by_driver(const Context& context, std::uint32_t port, Counter::Source source) {
+    if (!drivers_traffic_.contains(port)) {
+      auto names = context.host.list_directory(context.device.port_file(port, "hw_counters"));
+      if (!names && is_shortage(names.error())) return true;
+      NamedValues counters;
+      for (std::string& name : std::move(names).value_or(std::vector<std::string>())) {
+        counters.push_back({std::move(name), 0});
+      }
+      std::set<Counter::Source>& sources = drivers_traffic_[port];
+      for (const Counter& traffic : traffic_in(counters, port)) sources.insert(traffic.source);
     }
-    for (const Sample& sample : traffic_in(counters, "")) known->second.insert(sample.metric);
-    return known->second;
+    return drivers_traffic_.at(port).contains(source);
   }
 
-  std::map<std::uint32_t, std::set<const Metric*>> drivers_traffic_;
+  std::map<std::uint32_t, std::set<Counter::Source>> drivers_traffic_;
   std::set<std::pair<std::uint32_t, std::string>> superseded_;
   DriverFiles files_;
 };

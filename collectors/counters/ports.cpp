@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/strings.hpp"
-#include "collectors/metrics.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
 
@@ -14,13 +13,13 @@ class PortsCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
     Report report;
-    for (const std::uint32_t port : context.found.device.ports) add_port(context, port, report);
+    for (const std::uint32_t port : context.device.ports) add_port(context, port, report);
     return unless_empty(std::move(report));
   }
 
  private:
   void add_port(const Context& context, std::uint32_t number, Report& report) {
-    const Device& device = context.found.device;
+    const Device& device = context.device;
     Host& host = context.host;
     const auto text = [&](std::string_view file) {
       return files_.text(host, device.port_file(number, file), report).value_or("");
@@ -31,29 +30,23 @@ class PortsCollector : public Collector {
       asked = backoff_.attempt(host, std::to_string(number),
                                [&] { return nldev::get_port(host, device.nldev->index, number); });
     }
-    std::optional<std::uint32_t> state;
-    std::optional<std::uint32_t> physical_state;
-    std::string netdev;
+    PortView port{number};
     if (asked) {
-      state = asked->state;
-      physical_state = asked->physical_state;
-      netdev = asked->netdev;
+      port.state = asked->state;
+      port.physical_state = asked->physical_state;
+      port.netdev = asked->netdev;
     } else {
-      state = parse_enumeration(text("state"));
-      physical_state = parse_enumeration(text("phys_state"));
-      if (!state) note_problem(report, asked.error());
+      port.state = parse_enumeration(text("state"));
+      port.physical_state = parse_enumeration(text("phys_state"));
+      if (!port.state) note_problem(report, asked.error());
     }
-    if (netdev.empty()) netdev = netdev_in_sysfs(host, device, number);
-
-    const std::string port = std::to_string(number);
-    Samples& samples = report.samples;
-    samples.add(metrics::kPortInfo, {port, text("link_layer"), netdev}, 1);
-    if (state) samples.add(metrics::kPortState, {port}, *state);
-    if (physical_state) samples.add(metrics::kPortPhysicalState, {port}, *physical_state);
-    // Some drivers fail this read while the link is down, and must not be backed off from for it.
+    if (port.netdev.empty()) port.netdev = netdev_in_sysfs(host, device, number);
+    port.link_layer = text("link_layer");
+    // Some drivers fail this read while the link is down. That is no reason to back off.
     const Path rate_file = device.port_file(number, "rate");
-    const std::string rate_text = state == kDown ? read_sysfs_text(host, rate_file) : text("rate");
-    if (const auto rate = parse_rate(rate_text)) samples.add(metrics::kPortRate, {port}, *rate);
+    port.bytes_per_second =
+        parse_rate(port.state == kDown ? read_sysfs_text(host, rate_file) : text("rate"));
+    report.ports.push_back(std::move(port));
   }
 
   static constexpr std::uint32_t kDown = 1;

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "base/strings.hpp"
-#include "collectors/metrics.hpp"
 
 namespace rdma {
 namespace {
@@ -16,9 +15,9 @@ struct TrafficSource {
   double bytes_per_unit = 1;
 };
 
-constexpr std::array kTrafficMetrics = {&metrics::kPortTransmitBytes, &metrics::kPortReceiveBytes,
-                                        &metrics::kPortTransmitPackets,
-                                        &metrics::kPortReceivePackets};
+constexpr std::array kTrafficColumns = {
+    Counter::Source::transmit_bytes, Counter::Source::receive_bytes,
+    Counter::Source::transmit_packets, Counter::Source::receive_packets};
 
 // The first row whose counters a port has is used. To add a vendor, add a row.
 constexpr auto kTrafficSources = std::to_array<TrafficSource>({
@@ -51,18 +50,19 @@ std::optional<double> sum_of(const NamedValues& counters, std::string_view names
 
 }  // namespace
 
-Samples traffic_in(const NamedValues& counters, const std::string& port) {
-  Samples samples;
-  for (std::size_t column = 0; column < kTrafficMetrics.size(); ++column) {
+std::vector<Counter> traffic_in(const NamedValues& counters, std::uint32_t port) {
+  std::vector<Counter> traffic;
+  for (std::size_t column = 0; column < kTrafficColumns.size(); ++column) {
     for (const TrafficSource& source : kTrafficSources) {
       const auto sum = sum_of(counters, source.columns[column]);
       if (!sum) continue;
-      samples.add(*kTrafficMetrics[column], {port},
-                  *sum * (column < 2 ? source.bytes_per_unit : 1));
+      traffic.push_back({.port = port,
+                         .source = kTrafficColumns[column],
+                         .value = *sum * (column < 2 ? source.bytes_per_unit : 1)});
       break;
     }
   }
-  return samples;
+  return traffic;
 }
 
 bool is_traffic_counter(std::string_view name) {

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "collectors/metric.hpp"
-#include "host/host.hpp"
+#include "model/view.hpp"
 
 namespace rdma {
 
 // The port's traffic in bytes and packets, from whichever counters the vendor keeps it in.
-Samples traffic_in(const NamedValues& counters, const std::string& port);
+std::vector<Counter> traffic_in(const NamedValues& counters, std::uint32_t port);
 
 // Whether a file of counters/ is one of those.
 bool is_traffic_counter(std::string_view name);

@@ -35,7 +35,7 @@ class DevicesCollector : public Collector {
     auto described = nldev::list_devices(context.host);
     const auto listed = context.host.list_directory({Root::sysfs, "class/infiniband"});
     if (!described) note_problem(report, described.error());
-    // After a failed dump the last list stands, so that the other collectors carry on.
+    // After a failed dump, keep the last list, so that the other collectors carry on.
     if (report.problems.empty()) described_ = std::move(described).value_or(Described());
     if (!listed) note_problem(report, listed.error());
 
@@ -49,7 +49,7 @@ class DevicesCollector : public Collector {
     for (const std::string& name : listed.value_or(std::vector<std::string>())) {
       if (is_wanted(name)) report.devices.push_back(device_in_sysfs(context.host, name));
     }
-    // A source that failed may have had devices, so "none" would be a guess.
+    // The source that failed may have devices, so do not report that there are none.
     if (names.empty() && !report.problems.empty()) return fail(report.problems.front());
 
     if (const auto shared = nldev::namespaces_share_devices(context.host)) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "collectors/metrics.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
 #include "netlink/names.hpp"
@@ -35,21 +34,18 @@ std::string parent_of(Host& host, const Device& device) {
 }
 
 Result<Report> collect_info(const Context& context) {
-  const Device& device = context.found.device;
+  const Device& device = context.device;
   Host& host = context.host;
   const auto text = [&](std::string_view file) { return read_sysfs_text(host, device.file(file)); };
   const auto& described = device.nldev;
-  Report report;
-  report.samples.add(metrics::kDeviceInfo,
-                     {described ? nldev::node_type_name(described->node_type)
-                                : nldev::node_type_name(parse_enumeration(text("node_type"))),
-                      described ? described->protocol : "",
-                      described ? format_guid(described->node_guid) : text("node_guid"),
-                      described ? described->firmware : text("fw_ver"),
-                      read_link_name(host, device.file("device/driver")), text("board_id"),
-                      pci_address_of(host, device), parent_of(host, device), device.netns},
-                     1);
-  return report;
+  return Report{
+      .info = DeviceInfo{described ? nldev::node_type_name(described->node_type)
+                                   : nldev::node_type_name(parse_enumeration(text("node_type"))),
+                         described ? described->protocol : "",
+                         described ? format_guid(described->node_guid) : text("node_guid"),
+                         described ? described->firmware : text("fw_ver"),
+                         read_link_name(host, device.file("device/driver")), text("board_id"),
+                         pci_address_of(host, device), parent_of(host, device), device.netns}};
 }
 
 }  // namespace

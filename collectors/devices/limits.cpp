@@ -1,14 +1,13 @@
 #include "collectors/backoff.hpp"
-#include "collectors/metrics.hpp"
 #include "collectors/registry.hpp"
 
 namespace rdma {
 namespace {
 
-NamedValues limits_in(const ReportRef& summary) {
+NamedValues limits_in(const nldev::Summary* summary) {
   NamedValues limits;
-  if (!summary) return limits;
-  for (const nldev::SummaryEntry& entry : summary->summary) {
+  if (summary == nullptr) return limits;
+  for (const nldev::SummaryEntry& entry : *summary) {
     if (entry.max) limits.push_back({entry.resource, *entry.max});
   }
   return limits;
@@ -17,19 +16,17 @@ NamedValues limits_in(const ReportRef& summary) {
 class LimitsCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
-    if (auto sent = limits_in(context.found.summary); !sent.empty()) limits_ = std::move(sent);
+    if (auto sent = limits_in(context.summary); !sent.empty()) limits_ = std::move(sent);
     // Asked once: opening a device costs firmware commands and a cgroup handle.
     if (!limits_) {
       auto queried = backoff_.attempt(context.host, "verbs", [&] {
-        return context.host.verbs_limits(context.found.device.nldev->index);
+        return context.host.verbs_limits(context.device.nldev->index);
       });
       if (!queried) return fail(queried.error());
       limits_ = std::move(*queried);
     }
-    Report report;
-    for (const auto& [resource, limit] : *limits_) {
-      if (limit != 0) report.samples.add(metrics::kResourceMax, {resource}, limit);
-    }
+    Report report{.limits = *limits_};
+    std::erase_if(report.limits, [](const NamedValue& limit) { return limit.value == 0; });
     return report;
   }
 

@@ -1,38 +1,27 @@
 #include <map>
 
-#include "collectors/metrics.hpp"
 #include "collectors/registry.hpp"
 
 namespace rdma {
 namespace {
 
-void add_ceilings(const Context& context, Samples& samples) {
+NamedValues ceilings_of(const Context& context) {
   std::map<std::string, std::uint64_t> ceilings;
   // One that names the device overrides one for all devices.
-  for (const std::string& device : {std::string(), context.found.device.name}) {
+  for (const std::string& device : {std::string(), context.device.name}) {
     for (const Ceiling& ceiling : context.settings.ceilings) {
       if (ceiling.device == device) ceilings[ceiling.resource] = ceiling.value;
     }
   }
-  for (const auto& [resource, value] : ceilings) {
-    if (resource == "mr_bytes") {
-      samples.add(metrics::kMrCeilingBytes, {}, value);
-    } else {
-      samples.add(metrics::kResourceCeiling, {resource}, value);
-    }
-  }
+  NamedValues listed;
+  for (const auto& [resource, value] : ceilings) listed.push_back({resource, value});
+  return listed;
 }
 
 Result<Report> collect_summary(const Context& context) {
-  auto summary = nldev::get_summary(context.host, context.found.device.nldev->index);
+  auto summary = nldev::get_summary(context.host, context.device.nldev->index);
   if (!summary) return fail(summary.error());
-  Report report;
-  for (const nldev::SummaryEntry& entry : *summary) {
-    report.samples.add(metrics::kResourceCurrent, {entry.resource}, entry.current);
-  }
-  add_ceilings(context, report.samples);
-  report.summary = std::move(*summary);
-  return report;
+  return Report{.summary = std::move(*summary), .ceilings = ceilings_of(context)};
 }
 
 }  // namespace

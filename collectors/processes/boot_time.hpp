@@ -1,11 +1,11 @@
 #pragma once
 
-#include "collectors/owners/proc_text.hpp"
+#include "collectors/processes/proc_text.hpp"
 #include "host/host.hpp"
 
 namespace rdma {
 
-// Read once: the kernel's figure moves when the clock is set, and a start time must not.
+// Read only once: the kernel's boot time moves when the clock is set, and start times must not.
 class BootTime {
  public:
   std::optional<double> seconds_since_epoch(Host& host, std::uint64_t ticks_since_boot) {

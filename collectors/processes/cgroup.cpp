@@ -1,20 +1,17 @@
-#include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/strings.hpp"
-#include "collectors/metrics.hpp"
-#include "collectors/owners/process_cache.hpp"
+#include "collectors/processes/proc_reader.hpp"
 #include "collectors/processes/workload.hpp"
 #include "collectors/registry.hpp"
 
 namespace rdma {
 namespace {
 
-using CgroupFigures = std::map<std::string, std::map<std::string, std::uint64_t>>;
-
 // By device and resource, from lines of "mlx5_0 hca_handle=2 hca_object=max".
-CgroupFigures parse_cgroup_figures(std::string_view text) {
-  CgroupFigures figures;
+CgroupView::Figures parse_cgroup_figures(std::string_view text) {
+  CgroupView::Figures figures;
   for (const std::string_view line : split(text, '\n')) {
     const auto words = split(line, ' ');
     for (std::size_t at = 1; at < words.size(); ++at) {
@@ -31,80 +28,57 @@ class CgroupWalk {
   explicit CgroupWalk(const Context& context) : context_(context) {}
 
   // The root has no limits, and no files for them.
-  void add_with_ancestors(const CgroupPlace& place) {
+  void add_with_ancestors(const CgroupPlace& place, std::uint32_t pid) {
     bool is_charged_directly = true;
     for (std::string path = place.path; path.starts_with('/') && path.size() > 1;
          path.resize(path.rfind('/'))) {
       const auto [group, is_new] = groups_.try_emplace(path);
-      if (is_new) group->second = read_group(place.mount + path);
+      if (is_new) group->second = read_group(place.mount, path);
       // Without the controller, a cgroup has no files, and its parent is charged.
       if (!group->second) continue;
-      group->second->has_owner = group->second->has_owner || is_charged_directly;
-      is_charged_directly = false;
+      group->second->pids.insert(pid);
+      if (std::exchange(is_charged_directly, false)) group->second->charged_pids.insert(pid);
     }
   }
 
   Report finish() && {
-    for (const auto& [path, group] : groups_) {
-      if (group) add_samples(path, *group);
+    for (auto& [path, group] : groups_) {
+      if (group) report_.cgroups.push_back(std::move(*group));
     }
     return std::move(report_);
   }
 
  private:
-  struct Group {
-    CgroupFigures current;
-    CgroupFigures limits;
-    bool has_owner = false;
-  };
-
-  std::optional<Group> read_group(const std::string& folder) {
-    const auto limits = context_.host.read_file({Root::sysfs, folder + "/rdma.max"});
-    if (!limits) {
-      note_problem(report_, limits.error());
+  std::optional<CgroupView::Figures> read_figures(const std::string& file) {
+    const auto text = context_.host.read_file({Root::sysfs, file});
+    if (!text) {
+      note_problem(report_, text.error());
       return std::nullopt;
     }
-    const auto current = context_.host.read_file({Root::sysfs, folder + "/rdma.current"});
-    if (!current) note_problem(report_, current.error());
-    return Group{parse_cgroup_figures(current.value_or("")), parse_cgroup_figures(*limits)};
+    CgroupView::Figures figures = parse_cgroup_figures(*text);
+    std::erase_if(figures, [&](auto& one) { return !context_.settings.wants_device(one.first); });
+    return figures;
   }
 
-  // The files list every device of the host; those that the cgroup has nothing to do with are left.
-  void add_samples(const std::string& path, const Group& group) {
-    for (const auto& [device, figures] : group.current) {
-      const bool is_in_use = std::any_of(figures.begin(), figures.end(),
-                                         [](const auto& figure) { return figure.second != 0; });
-      if (group.limits.contains(device) || (group.has_owner && is_in_use)) {
-        add_figures(metrics::kCgroupCurrent, path, device, figures);
-      }
-    }
-    for (const auto& [device, figures] : group.limits) {
-      add_figures(metrics::kCgroupMax, path, device, figures);
-    }
-  }
-
-  void add_figures(const Metric& metric, const std::string& path, const std::string& device,
-                   const CgroupFigures::mapped_type& figures) {
-    if (!context_.settings.wants_device(device)) return;
-    for (const auto& [resource, value] : figures) {
-      report_.samples.add(metric, {path, device, resource}, value);
-    }
+  std::optional<CgroupView> read_group(const std::string& mount, const std::string& path) {
+    auto limits = read_figures(mount + path + "/rdma.max");
+    if (!limits) return std::nullopt;
+    auto current = read_figures(mount + path + "/rdma.current");
+    return CgroupView{path, std::move(current).value_or(CgroupView::Figures()), std::move(*limits)};
   }
 
   const Context& context_;
-  std::map<std::string, std::optional<Group>> groups_;
+  std::map<std::string, std::optional<CgroupView>> groups_;
   Report report_;
 };
 
 Result<Report> collect_cgroups(const Context& context) {
   CgroupWalk walk(context);
-  for (const OwnerRef& process : context.found.exported_processes) {
-    if (process->start_ticks &&
-        context.processes.still_running(process->pid, *process->start_ticks)) {
-      walk.add_with_ancestors(rdma_cgroup_of(context.processes.cgroups(process->pid)));
-    }
+  for (const Owner& process : context.processes.running()) {
+    if (!process.id.start_ticks || !context.proc.is_running(process.id)) continue;
+    walk.add_with_ancestors(rdma_cgroup_of(context.proc.cgroups(process.id.pid)), process.id.pid);
   }
-  return std::move(walk).finish();
+  return context.proc.status().map([&] { return std::move(walk).finish(); });
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 #include <utility>
 
 #include "base/strings.hpp"
-#include "collectors/metrics.hpp"
-#include "collectors/owners/process_cache.hpp"
 #include "collectors/processes/boot_time.hpp"
 #include "collectors/processes/pod_names.hpp"
+#include "collectors/processes/proc_reader.hpp"
 #include "collectors/processes/workload.hpp"
 #include "collectors/registry.hpp"
 
@@ -19,9 +18,9 @@ bool is_in_first_user_namespace(Host& host, std::uint32_t pid) {
 }
 
 std::optional<std::uint64_t> binding_memlock_limit(Host& host, const Owner& process) {
-  const std::string limits = host.read_file(process_file(process.pid, "limits")).value_or("");
+  const std::string limits = host.read_file(process_file(process.id.pid, "limits")).value_or("");
   const auto limit = labelled_number(limits, "Max locked memory");
-  if (limit && process.has_ipc_lock && is_in_first_user_namespace(host, process.pid)) {
+  if (limit && process.has_ipc_lock && is_in_first_user_namespace(host, process.id.pid)) {
     return std::nullopt;
   }
   return limit;
@@ -44,58 +43,46 @@ std::string job_id_of_step(Host& host, const std::string& step) {
 class ProcessCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
-    Report report;
-    std::optional<PodNames> pod_names;  // listed only if there is a pod
     std::vector<Member> members;
-    for (const OwnerRef& exported : context.found.exported_processes) {
-      if (!exported->start_ticks) continue;
-      // The owner may come from an older result, and its pid be another's by now.
-      const OwnerRef process =
-          context.processes.still_running(exported->pid, *exported->start_ticks);
-      if (!process) continue;
-      members.push_back({process, workload_of_process(context.processes.cgroups(process->pid))});
+    for (Owner& process : context.processes.running()) {
+      if (!process.id.start_ticks || !context.proc.is_running(process.id)) continue;
+      CgroupWorkload workload = workload_of_process(context.proc.cgroups(process.id.pid));
+      members.push_back({std::move(process), std::move(workload)});
     }
     find_job_ids(context.host, members);
-    for (const auto& [process, workload] : members) {
-      Holding& holding = report.holdings.emplace_back();
-      holding.claim.owner = process;
-      add_info(context.host, *process, workload, pod_names, holding.samples);
-      add_figures(context.host, *process, holding.samples);
+    std::optional<PodNames> pod_names;  // listed only if there is a pod
+    std::vector<ProcessDetails> all;
+    all.reserve(members.size());
+    for (const Member& member : members) all.push_back(details_of(context.host, member, pod_names));
+    if (const auto readable = context.proc.status(); !readable) return fail(readable.error());
+    for (std::size_t at = 0; at < members.size(); ++at) {
+      context.processes.describe(members[at].process.id, std::move(all[at]));
     }
-    return report;
+    return Report();
   }
 
  private:
   struct Member {
-    OwnerRef process;
-    Workload workload;
+    Owner process;
+    CgroupWorkload workload;
   };
 
-  void add_info(Host& host, const Owner& process, const Workload& workload,
-                std::optional<PodNames>& pod_names, Samples& samples) const {
-    PodName pod;
+  ProcessDetails details_of(Host& host, const Member& member, std::optional<PodNames>& pod_names) {
+    Workload workload = static_cast<const Workload&>(member.workload);
+    workload.hpc_job = job_of(workload);
     if (!workload.pod_uid.empty()) {
       if (!pod_names) pod_names.emplace(host);
-      pod = pod_names->find(workload.pod_uid, workload.container_id);
+      const PodName name = pod_names->find(workload.pod_uid, workload.container_id);
+      workload.name_space = name.name_space;
+      workload.pod = name.pod;
+      workload.container = name.container;
     }
-    samples.add(metrics::kProcessInfo,
-                {process.uid ? std::to_string(*process.uid) : "", workload.cgroup, workload.unit,
-                 workload.container_id, pod.container, pod.pod, workload.pod_uid, pod.name_space,
-                 job_of(workload)},
-                1);
+    return {std::move(workload),
+            boot_time_.seconds_since_epoch(host, *member.process.id.start_ticks),
+            binding_memlock_limit(host, member.process)};
   }
 
-  void add_figures(Host& host, const Owner& process, Samples& samples) {
-    if (const auto start = boot_time_.seconds_since_epoch(host, *process.start_ticks)) {
-      samples.add(metrics::kProcessStartTime, {}, *start);
-    }
-    if (process.pinned_bytes) samples.add(metrics::kProcessPinnedBytes, {}, *process.pinned_bytes);
-    if (const auto limit = binding_memlock_limit(host, process)) {
-      samples.add(metrics::kProcessMemlockLimit, {}, *limit);
-    }
-  }
-
-  // Any step's daemon names the whole job. The id is kept, so that the label outlasts the daemon.
+  // The daemon of any step knows the job's id. It is cached, since the daemon can exit first.
   void find_job_ids(Host& host, const std::vector<Member>& members) {
     auto previous = std::exchange(job_ids_, {});
     for (const auto& [process, workload] : members) {

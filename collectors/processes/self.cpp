@@ -1,4 +1,3 @@
-#include "collectors/metrics.hpp"
 #include "collectors/processes/boot_time.hpp"
 #include "collectors/registry.hpp"
 
@@ -10,23 +9,21 @@ class SelfCollector : public Collector {
   Result<Report> collect(const Context& context) override {
     Host& host = context.host;
     Report report;
-    Samples& samples = report.samples;
+    ExporterUsage& usage = report.usage.emplace();
     if (const auto stat =
             parse_proc_stat(host.read_file({Root::procfs, "self/stat"}).value_or(""))) {
-      samples.add(metrics::kOwnCpuSeconds, {},
-                  static_cast<double>(stat->cpu_ticks) / kTicksPerSecond);
-      if (const auto start = boot_time_.seconds_since_epoch(host, stat->start_ticks)) {
-        samples.add(metrics::kOwnStartTime, {}, *start);
-      }
+      usage.cpu_seconds = static_cast<double>(stat->cpu_ticks) / kTicksPerSecond;
+      usage.start_time = boot_time_.seconds_since_epoch(host, stat->start_ticks);
     }
     const std::string status = host.read_file({Root::procfs, "self/status"}).value_or("");
     if (const auto kibibytes = labelled_number(status, "VmRSS:")) {
-      samples.add(metrics::kOwnResidentBytes, {}, *kibibytes * 1024);
+      usage.resident_bytes = *kibibytes * 1024;
     }
     if (const auto descriptors = host.list_directory({Root::procfs, "self/fd"})) {
-      samples.add(metrics::kOwnOpenFds, {}, descriptors->size());
+      usage.open_descriptors = descriptors->size();
     }
-    return unless_empty(std::move(report));
+    if (usage.cpu_seconds || usage.resident_bytes || usage.open_descriptors) return report;
+    return fail(Reason::unsupported, "/proc does not show the exporter");
   }
 
  private:

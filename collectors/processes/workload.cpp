@@ -43,7 +43,7 @@ std::string pod_uid_in(std::string_view name) {
   return is_static_pod_hash || is_made_of(uid, "0123456789abcdef-", 36) ? uid : "";
 }
 
-void find_slurm_job(std::string_view path, Workload& workload) {
+void find_slurm_job(std::string_view path, CgroupWorkload& workload) {
   const auto names = split(path, '/');
   bool below_slurm = false;
   for (std::size_t at = 0; at < names.size(); ++at) {
@@ -57,7 +57,7 @@ void find_slurm_job(std::string_view path, Workload& workload) {
         workload.hpc_job = name;
         if (has_step) workload.slurm_step.assign(path.data(), next.data() + next.size());
       }
-      // What lies further down is the job's own to name.
+      // The job itself can name the cgroups further down, so ignore them.
       if (!workload.hpc_job.empty()) return;
     }
     below_slurm = below_slurm || name == "slurm" || name.starts_with("slurm_") ||
@@ -84,8 +84,8 @@ std::vector<Membership> memberships_in(std::string_view cgroups) {
 }  // namespace
 
 // Names are matched anywhere, since runtimes nest. The innermost container and pod win.
-Workload workload_of_path(std::string_view path) {
-  Workload workload;
+CgroupWorkload workload_of_path(std::string_view path) {
+  CgroupWorkload workload;
   workload.cgroup = path;
   for (const std::string_view directory : split(path, '/')) {
     if (directory.ends_with(".service") || directory.ends_with(".scope")) workload.unit = directory;
@@ -101,11 +101,11 @@ Workload workload_of_path(std::string_view path) {
   return workload;
 }
 
-Workload workload_of_process(std::string_view cgroups) {
-  Workload best;
+CgroupWorkload workload_of_process(std::string_view cgroups) {
+  CgroupWorkload best;
   std::tuple<bool, bool, bool, bool, bool, bool> best_rank;
   for (const Membership& membership : memberships_in(cgroups)) {
-    Workload workload = workload_of_path(membership.path);
+    CgroupWorkload workload = workload_of_path(membership.path);
     const std::tuple rank(!workload.hpc_job.empty(), !workload.pod_uid.empty(),
                           !workload.container_id.empty(), !workload.unit.empty(),
                           membership.path != "/", membership.controllers.empty());

@@ -3,23 +3,20 @@
 #include <string>
 #include <string_view>
 
+#include "model/owner.hpp"
+
 namespace rdma {
 
-// What a cgroup path says about a process. Each part is empty where it says nothing.
-struct Workload {
-  std::string cgroup;
-  std::string unit;
-  std::string container_id;
-  std::string pod_uid;
-  std::string hpc_job;
-  // Where hpc_job is one of Slurm's opaque ids: the cgroup of the step, whose daemon knows better.
+// What a cgroup path says about a process. It has no names of pods or containers.
+struct CgroupWorkload : Workload {
+  // Where hpc_job is one of Slurm's opaque ids: the step's cgroup, whose daemon knows the job id.
   std::string slurm_step;
 };
 
-Workload workload_of_path(std::string_view path);
+CgroupWorkload workload_of_path(std::string_view path);
 
-// From the text of /proc/PID/cgroup, by the hierarchy that tells most.
-Workload workload_of_process(std::string_view cgroups);
+// From the text of /proc/PID/cgroup, using the hierarchy that says most about the workload.
+CgroupWorkload workload_of_process(std::string_view cgroups);
 
 // What Slurm 26.05 and later name a job's cgroup.
 bool is_opaque_job_id(std::string_view name);

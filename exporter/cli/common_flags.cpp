@@ -32,6 +32,7 @@ Setter device_pattern(Settings& settings, bool includes) {
   return [&settings, includes](const std::string& text) -> Result<void> {
     if (text.empty()) return {};
     return compile_pattern(text).map([&](const NameFilter& matches) {
+      settings.device_patterns.push_back({text, matches, includes});
       settings.wants_device = [=, before = settings.wants_device](std::string_view name) {
         return before(name) && matches(name) == includes;
       };

@@ -1,5 +1,8 @@
 #include <fmt/chrono.h>
 
+#include <future>
+#include <thread>
+
 #include "exporter/capture/redact.hpp"
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
@@ -15,15 +18,36 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr std::chrono::seconds kCaptureInterval{15};
+constexpr milliseconds kSignalCheck{20};
+constexpr milliseconds kGraceAfterSignal{1000};
 constexpr unsigned kOwnerOnly = 0600;
 
-CaptureHeader header_for(const Source& source, const ScraperConfig& config, const Snapshot& first) {
+CaptureHeader header_for(const Source& source, const ScraperConfig& config, const HostView& first) {
   const std::string now = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
   return {config.build.version,
           source.header() != nullptr ? source.header()->created : now,
           config.settings.max_dumped_objects,
           config.enabled.contains(find_collector("netns")),
           {first.excluded_devices.begin(), first.excluded_devices.end()}};
+}
+
+// A pass can take minutes, or hang, so it runs on its own thread while this one watches for
+// signals. Absent if a signal came and the pass did not finish soon after it.
+std::optional<HostView> run_pass(Scraper& scraper, Host& host, const Signals& signals,
+                                 bool& is_interrupted) {
+  std::packaged_task<HostView()> pass([&scraper, &host] {
+    HostView view = scraper.scrape({.outwaits_slow_runs = true});
+    diagnose(host, view);  // so that the capture answers doctor's questions too
+    return view;
+  });
+  std::future<HostView> view = pass.get_future();
+  std::thread(std::move(pass)).detach();
+  while (view.wait_for(is_interrupted ? kGraceAfterSignal : kSignalCheck) !=
+         std::future_status::ready) {
+    if (is_interrupted) return std::nullopt;
+    is_interrupted = signals.wait(Duration()).has_value();
+  }
+  return view.get();
 }
 
 // False if there is to be no further pass.
@@ -43,8 +67,6 @@ void capture(Options options) {
   const Signals signals({SIGTERM, SIGINT, SIGHUP});
   ScraperConfig config = options.scraper;
   config.enabled.erase(find_collector("self"));
-  // Whatever a replay may ask about an owner must be there.
-  config.settings.max_owners = config.settings.max_owner_series = SIZE_MAX;
   Recorder recorder(source.host());
   Host& host = *recorder.host();
   Scraper scraper(recorder.host(), config, make_command_log(options, LogLevel::warn));
@@ -54,18 +76,23 @@ void capture(Options options) {
   std::optional<CaptureWriter> writer;
   Result<void> added;
   Duration cost{};
+  bool is_interrupted = false;
   do {
     const Time began = writer ? host.now() : first_began;
-    const Snapshot snapshot = scraper.scrape({.outwaits_slow_runs = true});
-    diagnose(host, snapshot, overview_of(snapshot));  // so that doctor's questions are answered too
+    const std::optional<HostView> view = run_pass(scraper, host, signals, is_interrupted);
+    if (!view) break;
     cost = host.now() - began;
     RecordedPass pass{std::chrono::floor<milliseconds>(began - first_began), recorder.take_calls()};
     redact(pass);
-    if (!writer) writer.emplace(header_for(source, config, snapshot));
+    if (!writer) {
+      warn_of_idle_flags(*view, options);
+      writer.emplace(header_for(source, config, *view));
+    }
     added = writer->add(pass);
-  } while (added && writer->passes() < count &&
+  } while (added && !is_interrupted && writer->passes() < count &&
            await_next_pass(source, signals, options.interval.value_or(kCaptureInterval), cost));
 
+  if (!writer) quit_with_error(kExitFailure, "interrupted in the first pass; nothing was written");
   const std::size_t passes = writer->passes();
   if (passes == 0) quit_with_error(kExitFailure, added.error().message + "; try --device.include");
   const auto written = replace_file(options.output, std::move(*writer).finish(), kOwnerOnly);

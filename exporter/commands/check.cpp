@@ -17,15 +17,6 @@ std::string verdict_text(const Verdict& verdict, const Terminal& terminal) {
   return out;
 }
 
-// No verdict, since one set of flags may serve hosts with different devices.
-void warn_of_idle_ceilings(const Overview& overview, const Options& options) {
-  if (!options.selection.devices.empty()) return;
-  for (const Ceiling& ceiling : options.scraper.settings.ceilings) {
-    if (ceiling.device.empty() || overview.has_device(ceiling.device)) continue;
-    complain("--ceiling names " + ceiling.device + ", which is not among the devices");
-  }
-}
-
 }  // namespace
 
 void check(Options options) {
@@ -36,11 +27,11 @@ void check(Options options) {
   // This one stays off if it was switched off: then only ceilings are checked.
   needed.insert(find_collector("limits"));
   Scraper scraper = make_command_scraper(source, options);
-  const Overview overview = overview_of(source.latest(scraper, needed));
-  const Verdict verdict = judge(overview, options.expectations, options.selection);
-  warn_of_idle_ceilings(overview, options);
+  const HostView view = source.latest(scraper, needed);
+  const Verdict verdict = judge(view, options.expectations, options.selection);
+  warn_of_idle_flags(view, options);
   if (source.player() != nullptr && !options.json) complain(source.replay_notice());
-  write_output(options.json ? verdict_json(overview, verdict)
+  write_output(options.json ? verdict_json(view, verdict)
                             : verdict_text(verdict, terminal_of_output()));
   quit(verdict.exit_status());
 }

@@ -32,11 +32,11 @@ void doctor(Options options) {
   options.scraper.enabled.merge(default_collectors());
   Source source(options);
   Scraper scraper = make_command_scraper(source, options);
-  const Snapshot snapshot = source.latest(scraper);
-  const Overview overview = overview_of(snapshot);
-  const std::vector<Finding> findings = diagnose(*source.host(), snapshot, overview);
+  const HostView view = source.latest(scraper);
+  const std::vector<Finding> findings = diagnose(*source.host(), view);
+  warn_of_idle_flags(view, options);
   if (options.json) {
-    write_output(findings_json(overview, findings));
+    write_output(findings_json(view, findings));
   } else {
     if (source.player() != nullptr) complain(source.replay_notice());
     const Terminal terminal = terminal_of_output();

@@ -4,6 +4,7 @@
 #include "exporter/commands/console.hpp"
 #include "exporter/commands/source.hpp"
 #include "exporter/formats/exposition.hpp"
+#include "exporter/metrics/renderer.hpp"
 #include "host/files.hpp"
 
 namespace rdma {
@@ -22,15 +23,18 @@ void print(Options options) {
   // In a file for node_exporter's textfile collector, process_* would clash with its own.
   if (!options.output.empty()) options.scraper.enabled.erase(find_collector("self"));
   Source source(options);
-  Scraper scraper(source.host(), options.scraper, make_command_log(options, LogLevel::warn));
-  const Snapshot snapshot = source.latest(scraper);
-  const std::string text = render(snapshot, Format::prometheus_text);
+  const Log log = make_command_log(options, LogLevel::warn);
+  Scraper scraper(source.host(), options.scraper, log);
+  const HostView view = source.latest(scraper);
+  warn_of_idle_flags(view, options);
+  const std::string text =
+      render(MetricsRenderer(options.scraper.settings, log).render(view), Format::prometheus_text);
   if (options.output.empty()) {
     write_output(text);
   } else if (const auto written = replace_file(options.output, text, mode); !written) {
     quit_with_error(kExitFailure, written.error().message);
   }
-  quit(snapshot.found_devices ? EXIT_SUCCESS : kExitFailure);
+  quit(view.found_devices ? EXIT_SUCCESS : kExitFailure);
 }
 
 }  // namespace rdma

@@ -9,6 +9,7 @@
 #include "exporter/commands/console.hpp"
 #include "exporter/commands/source.hpp"
 #include "exporter/http/routes.hpp"
+#include "exporter/views/idle_flags.hpp"
 
 namespace rdma {
 namespace {
@@ -17,6 +18,29 @@ std::string own_host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "this host";
 }
+
+// Logs the flags that have no effect, and again only when that changes.
+class FlagWarnings {
+ public:
+  FlagWarnings(const Settings& settings, const Log& log) : settings_(settings), log_(log) {}
+
+  HostView check(HostView view) {
+    const std::vector<std::string> warnings = idle_flags(view, settings_);
+    std::unique_lock lock(mutex_);
+    const std::vector<std::string> logged = std::exchange(logged_, warnings);
+    lock.unlock();
+    for (const std::string& warning : warnings) {
+      if (std::ranges::count(logged, warning) == 0) log_(LogLevel::warn, warning, {});
+    }
+    return view;
+  }
+
+ private:
+  const Settings& settings_;
+  const Log& log_;
+  std::mutex mutex_;
+  std::vector<std::string> logged_;
+};
 
 // Plays each pass for as long as it lasted, and stays at the last. Every pass is read, scraped or
 // not, since the next one's questions depend on its answers.
@@ -62,11 +86,16 @@ void serve(Options options) {
   if (!opened) quit_with_error(kExitFailure, opened.error().message);
   Gate& gate = **opened;
   Scraper scraper(source.host(), options.scraper, log);
-  const PageContext page{options.metrics_path, own_host_name(), source.replay_notice()};
+  MetricsRenderer metrics(options.scraper.settings, log);
+  FlagWarnings warnings(options.scraper.settings, log);
+  const Site site{
+      [&](const ScrapeRequest& request) { return warnings.check(scraper.scrape(request)); },
+      scraper.enabled(),
+      metrics,
+      {options.metrics_path, own_host_name(), source.replay_notice()}};
   const auto server = HttpServer::start(
       options.listen_addresses, gate.tls_context(),
-      [&](const HttpRequest& request) { return route(request, *gate.rules(), scraper, page); },
-      log);
+      [&](const HttpRequest& request) { return route(request, *gate.rules(), site); }, log);
   if (!server) quit_with_error(kExitFailure, server.error().message);
   const std::vector<int> ports = (*server)->ports();
   for (std::size_t at = 0; at < ports.size(); ++at) {

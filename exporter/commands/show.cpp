@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <thread>
+#include <utility>
 
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
@@ -22,7 +23,7 @@ CollectorSet collectors_named(std::initializer_list<std::string_view> names) {
   return collectors;
 }
 
-// Those without which the answer is incomplete.
+// The collectors without which the answer is incomplete.
 CollectorSet essential_collectors(const std::string& kind) {
   if (kind == kCountersKind) {
     return collectors_named({"port_counters", "hw_counters", "netdev", "qp_counters"});
@@ -33,32 +34,35 @@ CollectorSet essential_collectors(const std::string& kind) {
   return collectors;
 }
 
-// Shows one snapshot after another.
+// Shows one view after another.
 class Viewer {
  public:
   explicit Viewer(const Options& options)
       : options_(options), choice_{options.kind, options.selection, options.keys} {}
 
   // False if something is missing from the answer.
-  bool show_frame(const Snapshot& snapshot, const std::string& title) {
-    Overview overview = overview_of(snapshot);
-    if (!growth_) {
-      refuse_unknown_devices(snapshot, overview);
-      growth_.emplace(overview);
+  bool show_frame(const HostView& view, const std::string& title) {
+    if (std::exchange(is_first_frame_, false)) {
+      refuse_unknown_devices(view);
+      warn_of_idle_flags(view, options_);
+      if (options_.watch && options_.kind.empty()) growth_.emplace(view);
     }
     if (options_.watch && !options_.json) {
       if (terminal_.is_interactive) write(kClearScreen);
       write(terminal_.painted(title, Tone::faint) + "\n");
     }
     if (options_.kind.empty()) {
-      show_overview(overview);
+      show_overview(view);
     } else {
-      show_objects(snapshot, overview);
+      show_objects(view);
     }
     if (options_.watch && !options_.json && !terminal_.is_interactive) write("\n");
     flush();
-    const bool has_all_objects = report_gaps(overview);
-    return report_hidden_owners(overview) && has_all_objects;
+    if (options_.kind.empty() && !options_.json) {
+      for (const std::string& note : view.disagreements()) complain(note);
+    }
+    const bool has_all_objects = report_gaps(view);
+    return report_hidden_owners(view) && has_all_objects;
   }
 
  private:
@@ -72,33 +76,33 @@ class Viewer {
     pending_.clear();
   }
 
-  void refuse_unknown_devices(const Snapshot& snapshot, const Overview& overview) const {
-    const auto missing = options_.selection.missing_devices(overview);
-    if (missing.empty() || !overview.has_result("devices", "")) return;
-    std::set<std::string> names = snapshot.excluded_devices;
+  void refuse_unknown_devices(const HostView& view) const {
+    const auto missing = options_.selection.missing_devices(view);
+    if (missing.empty() || !view.has_result("devices", "")) return;
+    std::set<std::string> names = view.excluded_devices;
     if (names.erase(missing.front()) > 0) {
       quit_with_error(kExitUsage, "--device '" + missing.front() + "': that device is excluded");
     }
-    names.insert(snapshot.devices.begin(), snapshot.devices.end());
+    for (const DeviceView& device : view.devices) names.insert(device.name);
     quit_with_error(kExitUsage,
                     fmt::format("--device '{}': {}{}", missing.front(),
                                 names.empty() ? "there is no device" : "the devices are ",
                                 fmt::join(names, ", ")));
   }
 
-  void show_overview(Overview overview) {
+  void show_overview(const HostView& view) {
     const Selection& selection = options_.selection;
-    std::erase_if(overview.holders,
-                  [&](const Holder& one) { return !selection.matches(one.process); });
+    std::vector<const Holder*> holders = view.ranked_holders();
+    std::erase_if(holders, [&](const Holder* one) { return !selection.matches(one->owner); });
     const bool wants_all = options_.json || selection.names_processes();
     const std::size_t top = options_.top.value_or(wants_all ? SIZE_MAX : kUsualTop);
     const Growth* const growth = options_.watch ? &*growth_ : nullptr;
-    write(options_.json ? overview_json(overview, top, growth)
-                        : render_overview(overview, top, growth, terminal_));
+    write(options_.json ? overview_json(view, holders, top, growth)
+                        : render_overview(view, holders, top, growth, terminal_));
   }
 
-  void show_objects(const Snapshot& snapshot, const Overview& overview) {
-    const ObjectList objects(snapshot, overview, choice_);
+  void show_objects(const HostView& view) {
+    const ObjectList objects(view, choice_);
     if ((options_.keys || options_.selection.names_keys()) && objects.are_keys_withheld()) {
       quit_with_error(kExitFailure,
                       options_.replay.empty()
@@ -106,7 +110,7 @@ class Viewer {
                           : "a capture holds no keys");
     }
     if (options_.json) {
-      return write_objects_json(overview, options_.kind, objects,
+      return write_objects_json(view, options_.kind, objects,
                                 std::bind_front(&Viewer::write, this));
     }
     TableLayout layout(terminal_);
@@ -126,21 +130,21 @@ class Viewer {
     }
   }
 
-  bool report_gaps(const Overview& overview) const {
+  bool report_gaps(const HostView& view) const {
     const CollectorSet essential = essential_collectors(options_.kind);
     const bool is_one_table = nldev::find_table(options_.kind) != nullptr;
-    bool is_complete = overview.found_devices;
-    for (const Fault& fault : overview.faults) {
-      if (fault.reason == Reason::unsupported && fault.collector != options_.kind) continue;
+    bool is_complete = view.found_devices;
+    for (const Fault& fault : view.faults) {
+      if (fault.is_absent_feature() && fault.collector != options_.kind) continue;
       complain(fault.description());
       const CollectorSpec* const spec = find_collector(fault.collector);
       if (!fault.is_partial && (essential.contains(spec) || !spec->is_optional()))
         is_complete = false;
     }
-    for (const DeviceView& device : overview.devices) {
+    for (const DeviceView& device : view.devices) {
       const auto collector = is_one_table ? options_.kind : "summary";
-      if (options_.kind == kCountersKind || overview.has_result(collector, device.name) ||
-          overview.fault_of(collector, device.name) != nullptr) {
+      if (options_.kind == kCountersKind || view.has_result(collector, device.name) ||
+          view.fault_of(collector, device.name) != nullptr) {
         continue;
       }
       complain(device.name + " is not known to RDMA netlink, so its objects cannot be seen");
@@ -149,12 +153,12 @@ class Viewer {
     return is_complete;
   }
 
-  bool report_hidden_owners(const Overview& overview) const {
+  bool report_hidden_owners(const HostView& view) const {
     if (!options_.selection.names_processes()) return true;
     bool is_complete = true;
-    for (const Holder& holder : overview.holders) {
-      if (!options_.selection.cannot_judge(holder.process)) continue;
-      complain(holder.device + ": " + holder.process.description() +
+    for (const Holder* holder : view.ranked_holders()) {
+      if (!options_.selection.cannot_judge(holder->owner)) continue;
+      complain(holder->device + ": " + holder->owner.description() +
                " may be one of the chosen processes too");
       is_complete = false;
     }
@@ -165,6 +169,7 @@ class Viewer {
   const ObjectList::Choice choice_;
   const Terminal terminal_ = terminal_of_output();
   std::string pending_;
+  bool is_first_frame_ = true;
   std::optional<Growth> growth_;
   std::optional<std::int64_t> first_rows_;
 };
@@ -194,9 +199,10 @@ void show(Options options) {
     options.scraper.enabled.insert(find_collector("summary"));
     only.merge(collectors_named({"limits", "info", "ports"}));
   } else if (options.kind == kCountersKind) {
-    options.scraper.settings.listed = "qp_counters";
+    // Metrics have only the congestion statistics, to bound their number. Here nothing is left out.
+    options.scraper.settings.wants_extra_netdev_statistic = [](std::string_view) { return true; };
   } else {
-    options.scraper.settings.listed = options.kind;
+    options.scraper.model.listed_kind = options.kind;
     options.scraper.enabled.insert(find_collector(options.kind));
   }
   only.insert(find_collector("process"));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exporter/commands/console.hpp"
+#include "exporter/views/idle_flags.hpp"
 #include "host/capture_file.hpp"
 #include "host/files.hpp"
 
@@ -43,20 +44,23 @@ std::string Source::replay_notice() const {
          ". This is not the present state of any host.";
 }
 
-Snapshot Source::latest(Scraper& scraper, const CollectorSet& only) {
+HostView Source::latest(Scraper& scraper, const CollectorSet& only) {
   while (true) {
-    Snapshot snapshot = scraper.scrape({.only = only, .outwaits_slow_runs = true});
-    if (!player_ || !player_->advance()) return snapshot;
+    HostView view = scraper.scrape({.only = only, .outwaits_slow_runs = true});
+    if (!player_ || !player_->advance()) return view;
   }
 }
 
 Scraper make_command_scraper(const Source& source, const Options& options) {
   ScraperConfig config = options.scraper;
-  config.settings.max_owners = config.settings.max_owner_series = SIZE_MAX;
   if (!options.selection.devices.empty()) {
     narrow_devices(config.settings, options.selection.devices, true);
   }
   return {source.host(), std::move(config), make_command_log(options, LogLevel::error)};
+}
+
+void warn_of_idle_flags(const HostView& view, const Options& options) {
+  for (const std::string& warning : idle_flags(view, options.scraper.settings)) complain(warning);
 }
 
 Log make_command_log(const Options& options, LogLevel usual) {

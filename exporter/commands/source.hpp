@@ -18,9 +18,9 @@ class Source {
   // Empty for this host.
   std::string replay_notice() const;
 
-  // One complete scrape. Of a capture it is the last pass, after all the others, so that ages and
-  // counters are as they were.
-  Snapshot latest(Scraper& scraper, const CollectorSet& only = {});
+  // One complete scrape. For a capture it gives the last pass, after reading all the others, so
+  // that ages and counters are right.
+  HostView latest(Scraper& scraper, const CollectorSet& only = {});
 
  private:
   std::optional<Player> player_;
@@ -28,11 +28,13 @@ class Source {
   std::shared_ptr<Host> host_;
 };
 
-// For a command that a person runs: it names every owner, reads only the selected devices, and says
-// its faults itself instead of logging them.
+// For show, check and doctor. It reads only the selected devices, and does not log faults, since
+// those commands report them.
 Scraper make_command_scraper(const Source& source, const Options& options);
 
-// The log of a command that runs once. What the host lacks is worth a line in a service's log only.
+// The log of a command that runs once. Only a service logs which features the host lacks.
 Log make_command_log(const Options& options, LogLevel usual);
+
+void warn_of_idle_flags(const HostView& view, const Options& options);
 
 }  // namespace rdma

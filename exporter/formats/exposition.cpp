@@ -19,9 +19,9 @@ void append_sample_value(std::string& out, double value) {
 }
 
 // prometheus-cpp writes only the older text format.
-std::string render_openmetrics(const Snapshot& snapshot) {
+std::string render_openmetrics(const std::vector<prometheus::MetricFamily>& families) {
   std::string out;
-  for (const prometheus::MetricFamily& family : snapshot.families) {
+  for (const prometheus::MetricFamily& family : families) {
     const bool is_counter = family.type == prometheus::MetricType::Counter;
     std::string_view name = family.name;
     if (is_counter) name.remove_suffix(std::string_view("_total").size());
@@ -46,10 +46,10 @@ std::string render_openmetrics(const Snapshot& snapshot) {
 
 }  // namespace
 
-std::string render(const Snapshot& snapshot, Format format) {
-  if (format == Format::openmetrics) return render_openmetrics(snapshot);
+std::string render(const std::vector<prometheus::MetricFamily>& families, Format format) {
+  if (format == Format::openmetrics) return render_openmetrics(families);
   const prometheus::TextSerializer text;
-  return static_cast<const prometheus::Serializer&>(text).Serialize(snapshot.families);
+  return static_cast<const prometheus::Serializer&>(text).Serialize(families);
 }
 
 std::string_view content_type_of(Format format) {

@@ -1,12 +1,14 @@
 #pragma once
 
-#include "exporter/scrape/snapshot.hpp"
+#include <prometheus/metric_family.h>
+
+#include <string_view>
 
 namespace rdma {
 
 enum class Format { prometheus_text, openmetrics };
 
-std::string render(const Snapshot& snapshot, Format format);
+std::string render(const std::vector<prometheus::MetricFamily>& families, Format format);
 std::string_view content_type_of(Format format);
 
 }  // namespace rdma

@@ -17,7 +17,8 @@ Result<CollectorSet> requested_collectors(const HttpRequest& request, const Coll
     if (key != "collect[]") continue;
     const CollectorSpec* const spec = find_collector(name);
     if (!enabled.contains(spec)) {
-      std::string message = "collect[]=" + printable(name) + " is no enabled collector. Those are:";
+      std::string message =
+          "collect[]=" + printable(name) + " is not an enabled collector. Those are:";
       for (const CollectorSpec* choice : enabled) message.append(" ").append(choice->name);
       return fail(Reason::malformed, message);
     }
@@ -34,32 +35,32 @@ std::optional<Duration> requested_timeout(const HttpRequest& request) {
   return std::nullopt;
 }
 
-HttpResponse serve_metrics(const HttpRequest& request, Scraper& scraper) {
-  auto only = requested_collectors(request, scraper.enabled());
+HttpResponse serve_metrics(const HttpRequest& request, const Site& site) {
+  auto only = requested_collectors(request, site.enabled);
   if (!only) return {400, only.error().message + "\n"};
   const Format format = choose_format(request.accept);
-  return {200, render(scraper.scrape({requested_timeout(request), std::move(*only)}), format),
-          content_type_of(format)};
+  const MetricFamilies families =
+      site.metrics.render(site.scrape({requested_timeout(request), std::move(*only)}));
+  return {200, render(families, format), content_type_of(format)};
 }
 
-HttpResponse serve_page(Scraper& scraper, const PageContext& page) {
+HttpResponse serve_page(const Site& site) {
   return {
       200,
-      render_page(overview_of(scraper.scrape()), page),
+      render_page(site.scrape({}), site.page),
       "text/html; charset=utf-8",
       {"Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; img-src data:"}};
 }
 
-HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, Scraper& scraper,
-                    const PageContext& page) {
+HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, const Site& site) {
   const std::string_view path = request.path;
-  const std::string& metrics_path = page.metrics_path;
+  const std::string& metrics_path = site.page.metrics_path;
   const bool is_probe = path == "/-/healthy" || path == "/-/ready";
   if (path != metrics_path && path != "/" && !is_probe) return {404, "Not found\n"};
   if (request.method != "GET" && request.method != "HEAD") {
     return {.status = 405, .body = "Method not allowed\n", .headers = {"Allow: GET, HEAD"}};
   }
-  // A stuck adapter fails neither probe: a restart would mend nothing, and lose the MR ages.
+  // A stuck adapter fails neither probe: restarting the exporter would not fix it.
   if (is_probe) return {200, "OK\n"};
   if (!rules.rate_limiter.admit(Clock::now())) return {429, "Too Many Requests\n"};
   if (!rules.passwords.admit(request.authorization)) {
@@ -68,8 +69,7 @@ HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, Scrape
         .body = "Unauthorized\n",
         .headers = {R"(WWW-Authenticate: Basic realm="rdma-resource-exporter", charset="UTF-8")"}};
   }
-  HttpResponse response =
-      path == metrics_path ? serve_metrics(request, scraper) : serve_page(scraper, page);
+  HttpResponse response = path == metrics_path ? serve_metrics(request, site) : serve_page(site);
   response.headers.emplace_back("Vary: Accept, Accept-Encoding");
   if (response.status == 200 && accepts_gzip(request.accept_encoding)) {
     response.body = gzip(response.body, kFastestGzip);
@@ -80,9 +80,8 @@ HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, Scrape
 
 }  // namespace
 
-HttpResponse route(const HttpRequest& request, const Gate::Rules& rules, Scraper& scraper,
-                   const PageContext& page) {
-  HttpResponse response = answer(request, rules, scraper, page);
+HttpResponse route(const HttpRequest& request, const Gate::Rules& rules, const Site& site) {
+  HttpResponse response = answer(request, rules, site);
   response.headers.insert(response.headers.end(), rules.headers.begin(), rules.headers.end());
   return response;
 }

@@ -6,18 +6,18 @@
 
 namespace rdma {
 
-// Holds a collector that costs more than a second to a tenth of the time.
+// Lets a collector that takes more than a second run for only a tenth of the time.
 class WorkBudget {
  public:
   static constexpr Duration kHang = std::chrono::seconds(5);
 
   // `longest_step` is the longest wait for one answer from the kernel.
   void charge(Time began, Duration work, Duration longest_step) {
-    // One hang says nothing about the next run's cost, and must not put off recovery. A second in a
-    // row is what this adapter costs, within reason.
+    // A single hang is not charged, so that recovery is quick. Two hangs in a row mean a slow
+    // adapter, so charge the second, up to a cap.
     const bool hung = longest_step > kHang;
     Duration cost = work;
-    if (hung) cost -= longest_step - (hung_ ? std::min(longest_step, kDearestHang) : Duration());
+    if (hung) cost -= longest_step - (hung_ ? std::min(longest_step, kMaxHangCharge) : Duration());
     hung_ = hung;
     rest_until_ = cost > kFreeWork ? began + work + rest_after(cost) : Time::min();
   }
@@ -28,7 +28,7 @@ class WorkBudget {
 
  private:
   static constexpr Duration kFreeWork = std::chrono::seconds(1);
-  static constexpr Duration kDearestHang = std::chrono::minutes(1);
+  static constexpr Duration kMaxHangCharge = std::chrono::minutes(1);
 
   Time rest_until_ = Time::min();
   bool hung_ = false;

@@ -10,15 +10,23 @@ constexpr std::size_t kMaxCausesInPeriod = 16;
 
 }  // namespace
 
-void FaultLog::record(std::span<const Error> faults, const std::string& device, Time now) {
+bool FaultLog::is_new(const Error& fault, bool is_counted, Time now) {
+  const std::lock_guard lock(mutex_);
+  if (is_counted) ++counts_[fault.reason];
   std::erase_if(logged_, [&](const auto& entry) { return now - entry.second > kQuietPeriod; });
+  return logged_.size() < kMaxCausesInPeriod && logged_.try_emplace(fault.message, now).second;
+}
+
+void FaultLog::record(std::span<const Error> faults, const std::string& device, Time now) {
+  if (faults.empty() && awaits_recovery_.exchange(false)) {
+    log_(LogLevel::info, "collection recovered",
+         {{"collector", std::string(collector_)}, {"device", device}});
+  }
   std::set<Reason> reasons;
   for (const Error& fault : faults) {
-    if (reasons.insert(fault.reason).second) ++counts_[fault.reason];
-    const bool is_new =
-        logged_.size() < kMaxCausesInPeriod && logged_.try_emplace(fault.message, now).second;
-    awaits_recovery_ = awaits_recovery_ || is_new;
-    log_(is_new ? LogLevel::warn : LogLevel::debug, "collection failed",
+    const bool warns = is_new(fault, reasons.insert(fault.reason).second, now);
+    if (warns) awaits_recovery_ = true;
+    log_(warns ? LogLevel::warn : LogLevel::debug, "collection failed",
          {{"collector", std::string(collector_)},
           {"device", device},
           {"reason", std::string(name_of(fault.reason))},
@@ -26,11 +34,9 @@ void FaultLog::record(std::span<const Error> faults, const std::string& device, 
   }
 }
 
-void FaultLog::record_success(const std::string& device) {
-  if (!awaits_recovery_) return;
-  awaits_recovery_ = false;
-  log_(LogLevel::info, "collection recovered",
-       {{"collector", std::string(collector_)}, {"device", device}});
+ErrorCounts FaultLog::counts() const {
+  const std::lock_guard lock(mutex_);
+  return counts_;
 }
 
 }  // namespace rdma

@@ -5,7 +5,8 @@
 namespace rdma {
 namespace {
 
-// The index is new for each registration, but starts again when the RDMA core is reloaded.
+// The kernel gives a device a new index each time that it is registered, but not when it is
+// renamed.
 std::string identity_of(const Device& device) {
   if (!device.nldev) return "sysfs " + device.name;
   return std::to_string(device.nldev->index) + " " +
@@ -26,22 +27,38 @@ std::set<std::string_view> names_known_to_nldev(const Target& host) {
 }  // namespace
 
 Inventory::Inventory(const SlotEnvironment& environment)
-    : environment_(environment), host_state_(make_state(nullptr)) {}
+    : environment_(environment), host_slots_(make_slots(nullptr)) {}
 
-std::shared_ptr<TargetState> Inventory::make_state(const Device* device) const {
-  auto state = std::make_shared<TargetState>();
+std::shared_ptr<const Slots> Inventory::make_slots(const Device* device) const {
+  auto slots = std::make_shared<Slots>();
   for (const CollectorSpec& spec : all_collectors()) {
     const bool applies = device == nullptr
                              ? !spec.is_per_device()
                              : spec.is_per_device() && (device->nldev || !spec.needs_nldev);
-    if (applies) state->slots.emplace(&spec, std::make_shared<Slot>(spec, environment_));
+    if (applies) slots->emplace(&spec, std::make_shared<Slot>(spec, environment_));
   }
-  return state;
+  return slots;
+}
+
+void Inventory::add_slots(std::vector<Target>& targets, bool is_complete) {
+  const std::lock_guard lock(mutex_);
+  const Time now = environment_.host->now();
+  std::map<std::string, Known> present;
+  for (Target& target : targets) {
+    const auto known = known_.find(target.identity);
+    target.slots = known != known_.end() ? known->second.slots : make_slots(&target.device);
+    target.store = environment_.model.store_of(target.identity);
+    present[target.identity] = {target.slots, now};
+  }
+  // If discovery failed in part, a missing device may still exist, and may have a blocked worker.
+  for (const auto& [identity, known] : known_) {
+    if (!is_complete && now - known.last_seen <= environment_.max_age)
+      present.emplace(identity, known);
+  }
+  known_ = std::move(present);
 }
 
 std::vector<Target> Inventory::devices(Target& host) {
-  const std::lock_guard lock(mutex_);
-  const Time now = environment_.host->now();
   const std::size_t limit = environment_.settings.max_devices;
   const auto known_to_nldev = names_known_to_nldev(host);
   std::vector<Target> targets;
@@ -50,31 +67,27 @@ std::vector<Target> Inventory::devices(Target& host) {
   bool is_complete = true;
   for (auto& [spec, outcome] : host.outcomes) {
     is_complete = is_complete && outcome.success.value_or(true);
-    // While discovery is stuck, the last list stands.
+    // While discovery is stuck, its last list is used.
     if (!outcome.held) continue;
     for (const Device& device : outcome.held->devices) {
-      // The mounted sysfs may be that of another namespace, where nldev tells more.
+      // The mounted sysfs may show a device of another namespace, for which nldev says more.
       if (!device.nldev && known_to_nldev.contains(device.name)) continue;
       if (targets.size() == limit) {
         outcome.failure = Error{
             Reason::limit, "more than " + std::to_string(limit) + " devices (--limit.devices)"};
-        outcome.errors = host.state->slots.at(spec)->record_fault(*outcome.failure);
+        FaultLog& faults = host.slots->at(spec)->faults();
+        faults.record({&*outcome.failure, 1}, "", environment_.host->now());
+        outcome.errors = faults.counts();
         outcome.success = false;
         break;
       }
-      const std::string identity = identity_of(device);
+      std::string identity = identity_of(device);
       if (!names.insert(device.name).second || !identities.insert(identity).second) continue;
-      std::shared_ptr<TargetState>& state = device_states_[identity];
-      if (!state) state = make_state(&device);
-      state->last_seen = now;
-      targets.push_back({device, state, {}, {}});
+      targets.push_back({device, std::move(identity)});
     }
   }
-  // A device that an incomplete search missed keeps its MR ages for a while.
-  std::erase_if(device_states_, [&](const auto& entry) {
-    return !identities.contains(entry.first) &&
-           (is_complete || now - entry.second->last_seen > environment_.max_age);
-  });
+  add_slots(targets, is_complete);
+  environment_.model.tidy(identities, environment_.host->now());
   return targets;
 }
 

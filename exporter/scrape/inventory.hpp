@@ -4,22 +4,28 @@
 
 namespace rdma {
 
-// Keeps each device's state for as long as the device exists, through renames.
+// Keeps each device's slots for as long as the device exists, also through a rename.
 class Inventory {
  public:
   explicit Inventory(const SlotEnvironment& environment);
 
-  Target host() const { return {{}, host_state_, {}, {}}; }
+  Target host() const { return {.slots = host_slots_}; }
   // The devices that the host's discovery has found.
   std::vector<Target> devices(Target& host);
 
  private:
-  std::shared_ptr<TargetState> make_state(const Device* device) const;
+  struct Known {
+    std::shared_ptr<const Slots> slots;
+    Time last_seen;
+  };
+
+  std::shared_ptr<const Slots> make_slots(const Device* device) const;
+  void add_slots(std::vector<Target>& targets, bool is_complete);
 
   const SlotEnvironment& environment_;
-  const std::shared_ptr<TargetState> host_state_;
+  const std::shared_ptr<const Slots> host_slots_;
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<TargetState>> device_states_;
+  std::map<std::string, Known> known_;  // by identity
 };
 
 }  // namespace rdma

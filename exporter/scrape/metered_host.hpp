@@ -1,32 +1,41 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
+#include <cerrno>
+#include <optional>
 
 #include "host/host.hpp"
 
 namespace rdma {
 
 // Watches one run of a collector: how long it works, and whether it is still getting answers.
-// last_progress() may be called from any thread; the rest belongs to the run's.
+// Any thread may call last_progress() and blocking_call(). The rest is for the run's own thread.
 class MeteredHost : public Host {
  public:
+  enum class Call { none, to_procfs, to_driver };
+
   explicit MeteredHost(std::shared_ptr<Host> inner)
       : inner_(std::move(inner)), last_progress_(inner_->now()) {}
 
   Result<void> exchange(std::string_view request, const DatagramReader& reader) override {
+    enter(Call::to_driver);
     auto outcome = inner_->exchange(request, [&](std::string_view datagram) {
-      // Replies by id come by the hundred thousand, and are metered by the batch.
+      enter(Call::none);
+      // Replies by id come by the hundred thousand, so only their batches are timed.
       if (datagram.size() > kSmallReplyBytes) step();
-      return reader(datagram);
+      const Flow flow = reader(datagram);
+      enter(Call::to_driver);
+      return flow;
     });
-    step();
-    return outcome;
+    return leave(std::move(outcome));
   }
 
   Result<std::string> answer(const Query& query) override {
-    auto result = inner_->answer(query);
-    step();
-    return result;
+    const bool is_of_procfs = query.operation <= Operation::inode && query.root == Root::procfs;
+    enter(is_of_procfs ? Call::to_procfs : Call::to_driver);
+    return leave(inner_->answer(query));
   }
 
   std::shared_ptr<Host> in_namespace(const Path& path, std::uint64_t inode) override {
@@ -42,8 +51,11 @@ class MeteredHost : public Host {
     resume();
   }
 
-  // Time since the last step was no work.
-  void resume() { last_progress_ = now(); }
+  // Does not count the time since the last step as work.
+  void resume() {
+    thread_ = ::gettid();
+    last_progress_ = now();
+  }
 
   void step() {
     const Time time = now();
@@ -55,12 +67,35 @@ class MeteredHost : public Host {
   Time last_progress() const { return last_progress_; }
   Duration work() const { return work_; }
   Duration longest_step() const { return longest_step_; }
+  // Set if a call failed for lack of descriptors, which many readers take for a missing file.
+  const std::optional<Error>& descriptor_shortage() const { return descriptor_shortage_; }
+
+  // The call in which the run's thread sleeps. None if the thread is only waiting for a CPU.
+  Call blocking_call() const {
+    const Call call = call_;
+    return call != Call::none && inner_->is_thread_blocked(thread_) ? call : Call::none;
+  }
 
  private:
+  void enter(Call call) { call_.store(call, std::memory_order_relaxed); }
+
+  template <typename Value>
+  Result<Value> leave(Result<Value> result) {
+    enter(Call::none);
+    step();
+    if (const int code = result ? 0 : result.error().code; code == EMFILE || code == ENFILE) {
+      descriptor_shortage_ = fail_with_errno(code, "the exporter cannot open files").value();
+    }
+    return result;
+  }
+
   static constexpr std::size_t kSmallReplyBytes = 512;
 
   std::shared_ptr<Host> inner_;
   std::atomic<Time> last_progress_;
+  std::atomic<Call> call_ = Call::none;
+  std::atomic<int> thread_ = 0;
+  std::optional<Error> descriptor_shortage_;
   Duration work_{};
   Duration longest_step_{};
 };

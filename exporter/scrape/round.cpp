@@ -8,16 +8,16 @@ constexpr Duration kCheckInterval = std::chrono::milliseconds(25);
 }  // namespace
 
 void Round::add(Target& target, const CollectorSpec& spec,
-                const std::shared_ptr<const Findings>& findings) {
-  const auto slot = target.state->slots.find(&spec);
-  if (slot == target.state->slots.end() || target.outcomes.contains(&spec)) return;
+                const std::shared_ptr<const Subject>& subject) {
+  const auto slot = target.slots->find(&spec);
+  if (slot == target.slots->end() || target.outcomes.contains(&spec)) return;
   waits_.push_back({&target, &spec, slot->second.get(),
-                    slot->second->request(pass_, findings, lanes_.of(spec.lane))});
+                    slot->second->request(pass_, subject, lanes_.of(spec.lane))});
 }
 
 Time Round::give_up_time(const Wait& wait, const Patience& patience) const {
   if (patience.outwaits_slow_runs) {
-    // A run in the queue moves up whenever another gets on.
+    // A queued run is not stuck as long as any other run makes progress.
     Time progress = wait.ticket.submitted;
     for (const Wait& any : waits_) progress = std::max(progress, any.slot->last_progress());
     return progress + patience.allowance;

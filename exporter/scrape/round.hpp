@@ -22,7 +22,7 @@ class Lanes {
 struct Patience {
   Time scrape_began;
   Duration allowance{};
-  // Instead of a deadline: waits for as long as the kernel is never silent for the whole allowance.
+  // Sets no deadline, and gives up only when the kernel has been silent for the whole allowance.
   bool outwaits_slow_runs = false;
 };
 
@@ -32,9 +32,10 @@ class Round {
   Round(std::shared_ptr<Pass> pass, Lanes& lanes, Host& host)
       : pass_(std::move(pass)), lanes_(lanes), host_(host) {}
 
-  // Does nothing if the collector does not apply to the target, or has been run for it already.
+  // Does nothing if the collector does not apply to the target, or has an outcome there already.
   void add(Target& target, const CollectorSpec& spec,
-           const std::shared_ptr<const Findings>& findings);
+           const std::shared_ptr<const Subject>& subject);
+  bool is_empty() const { return waits_.empty(); }
   // Leaves an outcome in each target, finished or not.
   void wait(const Patience& patience);
 

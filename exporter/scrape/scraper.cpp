@@ -1,7 +1,5 @@
 #include "exporter/scrape/scraper.hpp"
 
-#include "collectors/owners/accounts.hpp"
-
 namespace rdma {
 namespace {
 
@@ -13,26 +11,8 @@ constexpr int kDiscoveryEnds = 30;
 constexpr int kTotalsEnd = 45;
 constexpr int kLimitsEnd = 50;
 constexpr int kTablesEnd = 70;
-constexpr int kLinksEnd = 75;
-constexpr int kFollowersEnd = 82;
+constexpr int kWantedEnd = 82;
 constexpr int kProcessesEnd = 90;
-
-bool is_owner_table(const CollectorSpec& spec) {
-  return spec.role != Role::none && spec.stage == Stage::tables;
-}
-
-bool finds_owners(const CollectorSpec* spec) {
-  return spec->role != Role::none && spec->is_per_device();
-}
-
-std::shared_ptr<OwnerResolver> resolver_of(const Target& device) {
-  std::vector<ReportRef> tables;
-  for (const CollectorSpec& spec : all_collectors()) {
-    if (!is_owner_table(spec)) continue;
-    if (ReportRef table = device.held(spec)) tables.push_back(std::move(table));
-  }
-  return std::make_shared<OwnerResolver>(std::move(tables));
-}
 
 }  // namespace
 
@@ -49,7 +29,8 @@ class Scraper::Scrape {
         gathered_.selected.insert(spec);
       }
     }
-    add_prerequisites();
+    gathered_.enabled = scraper.enabled();
+    to_run_ = with_prerequisites(gathered_.selected, gathered_.enabled);
   }
 
   Gathered run() && {
@@ -58,48 +39,22 @@ class Scraper::Scrape {
     run_stage(Stage::totals, kTotalsEnd);
     run_stage(Stage::limits, kLimitsEnd);
     run_stage(Stage::tables, kTablesEnd);
-    read_missing_links();
-    run_stage(Stage::followers, kFollowersEnd);
-    choose_owners();
+    run_wanted();
     run_stage(Stage::processes, kProcessesEnd);
     return std::move(gathered_);
   }
 
  private:
-  void add_prerequisites() {
-    to_run_ = gathered_.selected;
-    const auto any_to_run = [&](const auto& test) {
-      return std::any_of(to_run_.begin(), to_run_.end(), test);
-    };
-    if (any_to_run([](const CollectorSpec* spec) { return spec->role != Role::none; }) &&
-        !any_to_run(finds_owners)) {
-      std::copy_if(scraper_.enabled().begin(), scraper_.enabled().end(),
-                   std::inserter(to_run_, to_run_.end()), finds_owners);
-    }
-    if (any_to_run([](const CollectorSpec* spec) { return spec->needs_nldev; })) {
-      to_run_.insert(find_collector("summary"));
-    }
-  }
-
-  // Then an earlier scrape's QPs may be held, whose numbers can have been reused since.
-  bool lacks_qps(const Target& device) const {
-    return scraper_.enabled().contains(find_collector("qp")) && !device.served("qp");
-  }
-
-  std::shared_ptr<const Findings> findings_for(const Target& target, Stage stage) const {
-    auto findings = std::make_shared<Findings>();
-    findings->device = target.device;
-    findings->summary = target.served("summary");
-    if (stage == Stage::followers && !lacks_qps(target)) findings->resolver = resolver_of(target);
-    if (stage == Stage::processes) findings->exported_processes = gathered_.exported_processes;
-    return findings;
+  static std::shared_ptr<const Subject> subject_of(const Target& target) {
+    return std::make_shared<Subject>(
+        Subject{target.device, target.store, target.served("summary")});
   }
 
   void run_stage(Stage stage, int ends) {
     const auto start = [&](Target& target) {
-      const auto findings = findings_for(target, stage);
+      const auto subject = subject_of(target);
       for (const CollectorSpec* spec : to_run_) {
-        if (spec->stage == stage) round_.add(target, *spec, findings);
+        if (spec->stage == stage) round_.add(target, *spec, subject);
       }
     };
     if (stage == Stage::discovery || stage == Stage::processes) {
@@ -117,86 +72,25 @@ class Scraper::Scrape {
                  request_.outwaits_slow_runs});
   }
 
-  bool needs_links(const Target& device) const {
-    return std::any_of(to_run_.begin(), to_run_.end(), [&](const CollectorSpec* spec) {
-      if (!finds_owners(spec)) return false;
-      const ReportRef report = device.held(*spec);
-      // A follower has not run yet; before its first run, there is no telling.
-      return report ? report->needs_links : spec->stage == Stage::followers;
-    });
-  }
-
-  // Whether a table that this scrape has not read still lends weight to its owners.
-  bool needs_witnesses(const Target& device) const {
-    const CollectorSet& enabled = scraper_.enabled();
-    return std::any_of(to_run_.begin(), to_run_.end(), finds_owners) &&
-           std::any_of(enabled.begin(), enabled.end(), [&](const CollectorSpec* spec) {
-             const bool is_to_come = spec->stage == Stage::followers && to_run_.contains(spec);
-             return finds_owners(spec) && !is_to_come && !device.served(spec->name) &&
-                    device.held(*spec);
-           });
-  }
-
-  // An object's owner must not depend on which collectors a scrape asks for.
-  void read_missing_links() {
-    for (Target& device : gathered_.devices) {
-      const bool needs_all = needs_links(device);
-      if (!needs_all && !needs_witnesses(device)) continue;
-      const auto findings = findings_for(device, Stage::tables);
-      for (const CollectorSpec& spec : all_collectors()) {
-        const bool is_allowed =
-            spec.role == Role::owner_links || (needs_all && scraper_.enabled().contains(&spec));
-        if (is_owner_table(spec) && is_allowed) round_.add(device, spec, findings);
+  void start_wanted(Target& device) {
+    for (const auto& [spec, outcome] : device.outcomes) {
+      if (!outcome.served) continue;
+      for (const std::string_view name : outcome.served->wanted) {
+        const CollectorSpec& wanted = *find_collector(name);
+        if (!device.outcomes.contains(&wanted) && may_run_when_wanted(wanted, gathered_.enabled)) {
+          round_.add(device, wanted, subject_of(device));
+        }
       }
     }
-    wait_until(kLinksEnd);
   }
 
-  DeviceHoldings holdings_of(const Target& device) const {
-    DeviceHoldings holdings{.resolver = resolver_of(device)};
-    for (const CollectorSpec& spec : all_collectors()) {
-      if (spec.role != Role::owner_links) continue;
-      if (ReportRef table = device.served(spec.name))
-        holdings.witnesses.push_back(std::move(table));
+  // A collector's result can depend on others, which this scrape may not have asked for.
+  void run_wanted() {
+    while (true) {
+      for (Target& device : gathered_.devices) start_wanted(device);
+      if (round_.is_empty()) return;
+      wait_until(kWantedEnd);
     }
-    for (const CollectorSpec* spec : scraper_.enabled()) {
-      if (spec->role == Role::none) continue;
-      ReportRef report = device.held(*spec);
-      if (!report) continue;
-      const bool is_current = device.served(spec->name) != nullptr;
-      holdings.sources.push_back(
-          {std::move(report), is_current, is_current && gathered_.selected.contains(spec)});
-    }
-    return holdings;
-  }
-
-  void choose_owners() {
-    std::vector<DeviceHoldings> holdings;
-    holdings.reserve(gathered_.devices.size());
-    for (const Target& device : gathered_.devices) holdings.push_back(holdings_of(device));
-    const Settings& settings = scraper_.environment_.settings;
-    std::size_t series_left = settings.max_owner_series;
-    bool ran_out_of_series = false;
-    std::map<std::uint32_t, OwnerRef> processes;
-
-    const std::lock_guard lock(scraper_.owners_mutex_);
-    const std::vector<Accounts> accounts = settle_accounts(holdings);
-    for (std::size_t at = 0; at < accounts.size(); ++at) {
-      Target& device = gathered_.devices[at];
-      device.resolver = holdings[at].resolver;
-      device.owners = device.state->owner_cap.apply(accounts[at], settings.max_owners, series_left);
-      ran_out_of_series = ran_out_of_series || device.owners.ran_out_of_series;
-      for (const OwnerSeries& series : device.owners.owners) {
-        if (series.owner->is_process()) processes.emplace(series.owner->pid, series.owner);
-      }
-    }
-    for (const auto& [pid, process] : processes) gathered_.exported_processes.push_back(process);
-    if (ran_out_of_series) {
-      const Error fault{Reason::limit, "more than " + std::to_string(settings.max_owner_series) +
-                                           " owner series (--limit.series); the rest are [other]"};
-      scraper_.owner_faults_.record({&fault, 1}, "", began_);
-    }
-    gathered_.owner_errors = scraper_.owner_faults_.counts();
   }
 
   Scraper& scraper_;
@@ -207,17 +101,9 @@ class Scraper::Scrape {
   Gathered gathered_;
 };
 
-CollectorSet default_collectors() {
-  CollectorSet collectors;
-  for (const CollectorSpec& spec : all_collectors()) {
-    if (spec.name != "netns") collectors.insert(&spec);
-  }
-  return collectors;
-}
-
 Scraper::Scraper(std::shared_ptr<Host> host, ScraperConfig config, Log log)
     : config_(std::move(config)),
-      environment_{std::move(host), config_.settings, config_.max_age, std::move(log)} {}
+      environment_{std::move(host), config_.settings, config_.max_age, std::move(log), model_} {}
 
 std::shared_ptr<Pass> Scraper::join_pass() {
   const std::lock_guard lock(pass_mutex_);
@@ -233,12 +119,12 @@ void Scraper::close_pass(const std::shared_ptr<Pass>& pass) {
   if (open_pass_ == pass) open_pass_.reset();
 }
 
-Snapshot Scraper::scrape(const ScrapeRequest& request) {
+HostView Scraper::scrape(const ScrapeRequest& request) {
   const std::shared_ptr<Pass> pass = join_pass();
   const Gathered gathered = Scrape(*this, request, pass).run();
-  // A captured pass can be read only once, so its results stand until its clock moves on.
+  // A captured pass can be read only once, so its results are reused until the next pass.
   if (!config_.is_replay) close_pass(pass);
-  return assemble(gathered, config_.build, config_.is_replay);
+  return assemble(gathered, {config_.build, config_.is_replay});
 }
 
 }  // namespace rdma

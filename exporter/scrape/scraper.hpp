@@ -6,11 +6,9 @@
 
 namespace rdma {
 
-// Every collector but `netns`.
-CollectorSet default_collectors();
-
 struct ScraperConfig {
   Settings settings;
+  ModelSettings model;
   CollectorSet enabled = default_collectors();
   Duration timeout = std::chrono::seconds(10);
   Duration max_age = std::chrono::minutes(15);
@@ -24,14 +22,15 @@ struct ScrapeRequest {
   bool outwaits_slow_runs = false;
 };
 
-// Takes a scrape through its stages. The calling thread only waits and adds up: every question to
-// the host is a worker's. Safe to share between threads.
+// Takes a scrape through its stages. Workers make every call into a driver, and the calling thread
+// only waits for them. Thread-safe.
 class Scraper {
  public:
   Scraper(std::shared_ptr<Host> host, ScraperConfig config, Log log);
 
-  Snapshot scrape(const ScrapeRequest& request = {});
+  HostView scrape(const ScrapeRequest& request = {});
   const CollectorSet& enabled() const { return config_.enabled; }
+  Model& model() { return model_; }
 
  private:
   class Scrape;
@@ -40,15 +39,13 @@ class Scraper {
   void close_pass(const std::shared_ptr<Pass>& pass);
 
   const ScraperConfig config_;
+  Model model_{config_.model};
   const SlotEnvironment environment_;
   Inventory inventory_{environment_};
 
   std::mutex pass_mutex_;
   std::shared_ptr<Pass> open_pass_;
   std::uint64_t passes_ = 0;
-
-  std::mutex owners_mutex_;  // also guards each device's OwnerCap
-  FaultLog owner_faults_{environment_.log, "owners"};
 
   Lanes lanes_;  // last, so that its threads end before what they use
 };

@@ -1,5 +1,7 @@
 #include "exporter/scrape/slot.hpp"
 
+#include <utility>
+
 namespace rdma {
 namespace {
 
@@ -8,6 +10,14 @@ namespace {
 constexpr Duration kSilenceOfAStuckRun = std::chrono::seconds(1);
 
 bool is_always_fresh(const CollectorSpec& spec) { return spec.stage <= Stage::totals; }
+
+// The adapter is blamed only if the worker sleeps in a call that can reach it.
+const char* cause_of_silence(MeteredHost::Call call) {
+  if (call == MeteredHost::Call::to_driver)
+    return "no answer from the kernel; the adapter may be stuck";
+  if (call == MeteredHost::Call::to_procfs) return "a read of /proc has not returned";
+  return "not finished in time, and not blocked in a driver; the exporter may be short of CPU time";
+}
 
 }  // namespace
 
@@ -18,32 +28,32 @@ Slot::Slot(const CollectorSpec& spec, const SlotEnvironment& environment)
       faults_(environment.log, spec.name) {}
 
 Slot::Ticket Slot::request(const std::shared_ptr<Pass>& pass,
-                           std::shared_ptr<const Findings> findings, WorkerPool& pool) {
+                           std::shared_ptr<const Subject> subject, WorkerPool& pool) {
   const std::lock_guard lock(mutex_);
   const Time now = environment_.host->now();
-  device_ = findings->device.name;
+  device_ = subject->device.name;
   const bool may_run = is_always_fresh(spec_) || budget_.allows_run(now);
   if (!running_ && last_pass_ < pass->number && may_run) {
-    const auto& host = findings->device.host;
+    const auto& host = subject->device.host;
     running_ = std::make_shared<MeteredHost>(host ? host : environment_.host);
     submitted_ = now;
     has_begun_ = false;
     lateness_recorded_ = false;
-    std::string adapter = spec_.lane == Lane::adapter ? findings->device.adapter : "";
-    pool.submit([self = shared_from_this(), pass, found = std::move(findings),
-                 meter = running_] { self->run(*pass, *found, *meter); },
+    std::string adapter = spec_.lane == Lane::adapter ? subject->device.adapter : "";
+    pool.submit([self = shared_from_this(), pass, subject = std::move(subject),
+                 meter = running_] { self->run(*pass, *subject, *meter); },
                 std::move(adapter));
   }
   last_pass_ = std::max(last_pass_, pass->number);
   Ticket ticket{runs_finished_ + (running_ ? 1 : 0), submitted_, {}};
   if (duration_ && !failure_ && held_at(now) && !is_always_fresh(spec_)) {
-    // After a hang, the last duration is no guide.
+    // A hang in the last run says nothing about how long this one will take.
     ticket.expected_end = submitted_ + *duration_ - longest_step_;
   }
   return ticket;
 }
 
-void Slot::run(Pass& pass, const Findings& findings, MeteredHost& meter) {
+void Slot::run(Pass& pass, const Subject& subject, MeteredHost& meter) {
   meter.resume();
   {
     const std::lock_guard lock(mutex_);
@@ -52,13 +62,30 @@ void Slot::run(Pass& pass, const Findings& findings, MeteredHost& meter) {
   const Time began = meter.now();
   Result<Report> result;
   try {
-    result = collector_->collect({meter, environment_.settings, pass.processes, findings});
+    result = collector_->collect(
+        {meter, environment_.settings, pass.proc, environment_.model.processes(), subject.device,
+         subject.store.get(), subject.summary ? &subject.summary->summary : nullptr});
   } catch (const std::exception& error) {
     result = fail(Reason::failed, error.what());
   }
   meter.step();
+  if (meter.descriptor_shortage()) result = fail(*meter.descriptor_shortage());
+  log_result(result, subject.device.name, meter.last_progress());
   finish(std::move(result), began, meter);
   finished_.notify_all();
+}
+
+void Slot::log_result(const Result<Report>& result, const std::string& device, Time now) {
+  const bool is_unsupported = !result && result.error().reason == Reason::unsupported;
+  if (!is_unsupported) {
+    faults_.record(result ? result->problems : std::span(&result.error(), 1), device, now);
+  } else if (!is_unsupported_) {
+    environment_.log(LogLevel::info, "not available",
+                     {{"collector", std::string(spec_.name)},
+                      {"device", device},
+                      {"cause", result.error().message}});
+  }
+  is_unsupported_ = is_unsupported;
 }
 
 void Slot::finish(Result<Report> result, Time began, const MeteredHost& meter) {
@@ -75,20 +102,10 @@ void Slot::finish(Result<Report> result, Time began, const MeteredHost& meter) {
     failure_.reset();
     report_ = std::make_shared<const Report>(std::move(*result));
     report_began_ = began;
-    if (report_->problems.empty()) faults_.record_success(device_);
-    faults_.record(report_->problems, device_, now);
-    return;
+  } else {
+    failure_ = result.error();
+    if (failure_->reason == Reason::unsupported) report_.reset();
   }
-  const Error& error = result.error();
-  if (error.reason != Reason::unsupported) {
-    faults_.record({&error, 1}, device_, now);
-  } else if (!failure_ || failure_->reason != Reason::unsupported) {
-    report_.reset();
-    environment_.log(
-        LogLevel::info, "not available",
-        {{"collector", std::string(spec_.name)}, {"device", device_}, {"cause", error.message}});
-  }
-  failure_ = error;
 }
 
 bool Slot::wait_for(const Ticket& ticket, Duration at_most) {
@@ -111,14 +128,14 @@ ReportRef Slot::held() {
   return held_at(environment_.host->now());
 }
 
-// Why the last result cannot be served, where the fault is one of time.
+// Says why nothing can be served, if the run is late or the last result too old.
 std::optional<Error> Slot::lateness(const Ticket& ticket, Time now) const {
   if (runs_finished_ < ticket.run) {
     const Duration silence = now - running_->last_progress();
     if (silence > std::max(kSilenceOfAStuckRun, 3 * usual_step_)) {
       return Error{Reason::timed_out,
-                   has_begun_ ? "no answer from the kernel; the adapter may be stuck"
-                              : "no worker is free; other devices may be slow or stuck"};
+                   has_begun_ ? cause_of_silence(running_->blocking_call())
+                              : "no worker is free; all are busy or waiting for CPU time"};
     }
     if (is_always_fresh(spec_) || runs_finished_ == 0) {
       return Error{Reason::timed_out, "not finished in time; it goes on in the background"};
@@ -131,33 +148,25 @@ std::optional<Error> Slot::lateness(const Ticket& ticket, Time now) const {
 }
 
 Outcome Slot::outcome(const Ticket& ticket) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   const Time now = environment_.host->now();
-  Outcome outcome;
-  outcome.held = held_at(now);
-  outcome.duration = duration_;
-  if (const auto late = lateness(ticket, now)) {
-    if (!lateness_recorded_) faults_.record({&*late, 1}, device_, now);
-    lateness_recorded_ = true;
-    outcome.failure = late;
-    outcome.success = false;
-  } else if (!failure_) {
+  Outcome outcome{.held = held_at(now), .duration = duration_};
+  const std::optional<Error> late = lateness(ticket, now);
+  if (late || failure_) {
+    outcome.failure = late ? late : failure_;
+    if (outcome.failure->reason != Reason::unsupported) outcome.success = false;
+  } else {
     outcome.served = report_;
     outcome.age = now - report_began_;
     // A list of devices that is only partly known is no success.
     outcome.success = spec_.stage != Stage::discovery || report_->problems.empty();
-  } else {
-    outcome.failure = failure_;
-    if (failure_->reason != Reason::unsupported) outcome.success = false;
   }
+  const bool is_newly_late = late && !std::exchange(lateness_recorded_, true);
+  const std::string device = device_;
+  lock.unlock();
+  if (is_newly_late) faults_.record({&*late, 1}, device, now);
   outcome.errors = faults_.counts();
   return outcome;
-}
-
-ErrorCounts Slot::record_fault(const Error& fault) {
-  const std::lock_guard lock(mutex_);
-  faults_.record({&fault, 1}, device_, environment_.host->now());
-  return faults_.counts();
 }
 
 }  // namespace rdma

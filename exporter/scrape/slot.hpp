@@ -1,29 +1,30 @@
 #pragma once
 
-#include "collectors/owners/process_cache.hpp"
+#include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
 #include "exporter/scrape/budget.hpp"
 #include "exporter/scrape/fault_log.hpp"
 #include "exporter/scrape/metered_host.hpp"
 #include "exporter/scrape/worker_pool.hpp"
+#include "model/model.hpp"
 
 namespace rdma {
 
 // One collection, which scrapes that overlap share.
 struct Pass {
   Pass(std::uint64_t pass_number, const std::shared_ptr<Host>& host)
-      : number(pass_number), began(host->now()), processes(host) {}
+      : number(pass_number), began(host->now()), proc(host) {}
 
   const std::uint64_t number;
   const Time began;
-  ProcessCache processes;
+  ProcReader proc;
 };
 
 // What a scrape gets from one collector on one device.
 struct Outcome {
   ReportRef served;
   ReportRef held;                // the last good result within the age limit, served or not
-  std::optional<bool> success;   // absent where the feature is
+  std::optional<bool> success;   // absent where the kernel or device lacks the feature
   std::optional<Error> failure;  // why nothing is served
   std::optional<Duration> duration;
   Duration age{};  // of what is served
@@ -36,6 +37,7 @@ struct SlotEnvironment {
   Settings settings;
   Duration max_age{};
   Log log;
+  Model& model;
 };
 
 // One collector on one device. It has at most one run at a time, however many scrapes ask.
@@ -51,7 +53,7 @@ class Slot : public std::enable_shared_from_this<Slot> {
   Slot(const CollectorSpec& spec, const SlotEnvironment& environment);
 
   // Starts a run, unless one is under way, this pass has had one, or the collector must rest.
-  Ticket request(const std::shared_ptr<Pass>& pass, std::shared_ptr<const Findings> findings,
+  Ticket request(const std::shared_ptr<Pass>& pass, std::shared_ptr<const Subject> subject,
                  WorkerPool& pool);
   // True once the ticket's run has finished.
   bool wait_for(const Ticket& ticket, Duration at_most);
@@ -59,11 +61,12 @@ class Slot : public std::enable_shared_from_this<Slot> {
 
   Outcome outcome(const Ticket& ticket);
   ReportRef held();
-  // For a fault that is found outside a run. Gives the new counts.
-  ErrorCounts record_fault(const Error& fault);
+  // For the faults that are found outside a run.
+  FaultLog& faults() { return faults_; }
 
  private:
-  void run(Pass& pass, const Findings& findings, MeteredHost& meter);
+  void run(Pass& pass, const Subject& subject, MeteredHost& meter);
+  void log_result(const Result<Report>& result, const std::string& device, Time now);
   void finish(Result<Report> result, Time began, const MeteredHost& meter);
   ReportRef held_at(Time now) const;
   std::optional<Error> lateness(const Ticket& ticket, Time now) const;
@@ -89,6 +92,7 @@ class Slot : public std::enable_shared_from_this<Slot> {
   Duration longest_step_{};
   Duration usual_step_{};  // the longest, unless that was a hang
   WorkBudget budget_;
+  bool is_unsupported_ = false;  // only runs use it, so it needs no lock
   FaultLog faults_;
 };
 

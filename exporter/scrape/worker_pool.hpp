@@ -12,12 +12,12 @@
 
 namespace rdma {
 
-// Runs jobs on a few threads. A thread that is held up in the kernel cannot be called back, so it
-// is replaced, up to a limit; spare threads end once there is nothing to do.
+// Runs jobs on a few threads. A thread that is blocked in the kernel cannot be interrupted, so the
+// pool starts another in its place, up to a limit. Spare threads end when there is nothing to do.
 class WorkerPool {
  public:
-  // Enough to outlast several stuck functions of an adapter, and yet both ports of a stuck card
-  // leave threads for the other cards.
+  // Large enough that a few stuck virtual functions do not starve their siblings, and small enough
+  // that both ports of a stuck card leave threads for the other cards.
   static constexpr std::size_t kThreadsOfAGroup = 48;
 
   WorkerPool(std::size_t usual_threads, std::size_t max_threads);

@@ -6,10 +6,8 @@
 #include <array>
 #include <cerrno>
 
-#include "collectors/metrics.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
-#include "exporter/formats/printable.hpp"
 #include "netlink/statistics.hpp"
 
 namespace rdma {
@@ -21,10 +19,15 @@ using Level = Finding::Level;
 constexpr std::uint64_t kFirstPidNamespace = 0xEFFFFFFC;
 constexpr std::uint64_t kFirstCgroupNamespace = 0xEFFFFFFB;
 
+const char* remedy_for(const Error& error) {
+  if (error.reason == Reason::limit) return "raise that limit";
+  if (is_shortage(error)) return "raise the exporter's limits on open files and memory";
+  return "look for the driver's messages in the kernel log (dmesg)";
+}
+
 class Doctor {
  public:
-  Doctor(Host& host, const Snapshot& snapshot, const Overview& overview)
-      : host_(host), snapshot_(snapshot), overview_(overview) {}
+  Doctor(Host& host, const HostView& view) : host_(host), view_(view) {}
 
   std::vector<Finding> examine() && {
     examine_netlink();
@@ -48,10 +51,10 @@ class Doctor {
   }
 
   void examine_netlink() {
-    const Fault* const fault = overview_.fault_of("devices", "");
+    const Fault* const fault = view_.fault_of("devices", "");
     // Asking again would hang this thread too.
-    const bool is_stuck = fault != nullptr && fault->reason == Reason::timed_out;
-    auto listed = is_stuck ? fail(fault->reason, fault->message) : nldev::list_devices(host_);
+    const bool is_stuck = fault != nullptr && fault->error.reason == Reason::timed_out;
+    auto listed = is_stuck ? fail(fault->error) : nldev::list_devices(host_);
     if (listed) {
       devices_ = std::move(*listed);
       has_netlink_ = true;
@@ -72,12 +75,12 @@ class Doctor {
 
   void examine_devices() {
     std::vector<std::string> names;
-    names.reserve(overview_.devices.size());
-    for (const DeviceView& device : overview_.devices) names.push_back(device.name);
+    names.reserve(view_.devices.size());
+    for (const DeviceView& device : view_.devices) names.push_back(device.name);
     if (!names.empty()) return add(Level::ok, "devices", fmt::format("{}", fmt::join(names, ", ")));
-    if (!snapshot_.excluded_devices.empty()) {
+    if (!view_.excluded_devices.empty()) {
       return add(Level::problem, "devices",
-                 fmt::format("all are excluded: {}", fmt::join(snapshot_.excluded_devices, ", ")),
+                 fmt::format("all are excluded: {}", fmt::join(view_.excluded_devices, ", ")),
                  "all metrics of devices", "widen --device.include, or narrow --device.exclude");
     }
     add(Level::problem, "devices", "none found", "all metrics of devices, until one appears",
@@ -89,15 +92,16 @@ class Doctor {
     const std::string kernel = release.empty() ? "the kernel" : "Linux " + release;
     std::set<std::string_view> tables;
     std::set<std::string_view> lacking;
-    for (const CollectorView& collector : overview_.collectors) {
-      if (lists_objects(collector.name)) tables.insert(collector.name);
+    for (const CollectorView& collector : view_.collectors) {
+      if (collector.success && find_collector(collector.name)->finds_owners())
+        tables.insert(collector.name);
     }
-    for (const Fault& fault : overview_.faults) {
-      if (fault.reason == Reason::unsupported && lists_objects(fault.collector)) {
+    for (const Fault& fault : view_.faults) {
+      if (fault.is_absent_feature() && find_collector(fault.collector)->finds_owners()) {
         lacking.insert(fault.collector);
       }
     }
-    if (!lacking.empty() && label_in(overview_.info, "source") == "replay") {
+    if (!lacking.empty() && view_.is_replay) {
       add(Level::note, "kernel",
           fmt::format("the capture of {} has no list of {}", kernel, fmt::join(lacking, ", ")),
           "the owners of those objects", "capture with all collectors on, on Linux 5.13 or later");
@@ -110,11 +114,6 @@ class Doctor {
     }
   }
 
-  static bool lists_objects(std::string_view collector) {
-    const CollectorSpec& spec = *find_collector(collector);
-    return spec.role != Role::none && spec.is_per_device();
-  }
-
   void examine_pid_namespace() {
     const auto inode = host_.inode({Root::procfs, "self/ns/pid"});
     if (inode != kFirstPidNamespace) {
@@ -124,20 +123,18 @@ class Doctor {
           "share the host's: hostPID: true, or --pid=host. Mounting its /proc is not enough");
     }
     add(Level::ok, "pid namespace", "the host's");
-    for (const Holder& holder : overview_.holders) {
-      if (!holder.process.is_unknown()) continue;
-      add(Level::note, "owners", holder.device + " has objects whose creator has exited",
+    for (const Holder* holder : view_.ranked_holders()) {
+      if (!holder->owner.id.is_unknown()) continue;
+      add(Level::note, "owners", holder->device + " has objects whose creator has exited",
           "their owner, which is shown as [unknown]",
           "find who still has the device open: fuser -v /dev/infiniband/*");
     }
   }
 
-  // The first process belongs to root, so hidepid hides it from all whom it affects.
+  // Process 1 belongs to root, so it is hidden whenever hidepid applies to us.
   void examine_proc() {
-    const bool hides_owners =
-        std::any_of(overview_.holders.begin(), overview_.holders.end(), [](const Holder& holder) {
-          return holder.process.pid != 0 && holder.process.comm.empty();
-        });
+    const bool hides_owners = std::ranges::any_of(
+        view_.ranked_holders(), [](const Holder* one) { return one->owner.comm.empty(); });
     if (host_.read_file({Root::procfs, "1/stat"}) && !hides_owners) {
       return add(Level::ok, "hidepid", "/proc shows other users' processes");
     }
@@ -161,12 +158,12 @@ class Doctor {
     const auto names = host_.list_directory({Root::sysfs, "class/infiniband_verbs"});
     for (const std::string& name : names.value_or(std::vector<std::string>())) {
       const Path device = {Root::sysfs, "class/infiniband_verbs/" + name + "/ibdev"};
-      if (name.starts_with("uverbs")) nodes[printable(read_sysfs_text(host_, device))] = name;
+      if (name.starts_with("uverbs")) nodes[read_sysfs_text(host_, device)] = name;
     }
     bool has_limits = false;
-    for (const DeviceView& device : overview_.devices) {
-      has_limits = has_limits || overview_.has_result("limits", device.name);
-      const Fault* const fault = overview_.fault_of("limits", device.name);
+    for (const DeviceView& device : view_.devices) {
+      has_limits = has_limits || view_.has_result("limits", device.name);
+      const Fault* const fault = view_.fault_of("limits", device.name);
       if (fault != nullptr) explain_missing_limits(*fault, nodes[device.name]);
     }
     if (has_limits && findings_.back().subject != "uverbs") {
@@ -186,23 +183,24 @@ class Doctor {
           file + " is missing",
           "pass /dev/infiniband into the container; under systemd, set PrivateDevices=no");
     }
-    if (fault.reason == Reason::denied) {
+    if (fault.error.reason == Reason::denied) {
       return problem(
           file + " cannot be opened",
           "allow reading and writing it: its mode (usually 0666), and the device cgroup");
     }
-    if (fault.reason == Reason::failed && fault.code == 0) {
+    if (fault.error.reason == Reason::failed && fault.error.code == 0) {
       return problem("libibverbs has no provider for its driver", "install ibverbs-providers");
     }
-    problem(fault.message, fault.code == EAGAIN ? "raise hca_handle in this cgroup's rdma.max"
-                                                : "see whether ibv_devinfo can open it");
+    problem(fault.error.message, fault.error.code == EAGAIN
+                                     ? "raise hca_handle in this cgroup's rdma.max"
+                                     : "see whether ibv_devinfo can open it");
   }
 
   void examine_netns_mode() {
-    const std::string mode = label_in(overview_.info, "netns_mode");
+    const std::string& mode = view_.netns_mode;
     if (mode == "shared") {
       add(Level::ok, "netns mode", "shared: every device is visible everywhere");
-    } else if (mode == "exclusive" && overview_.has_result("netns", "")) {
+    } else if (mode == "exclusive" && view_.has_result("netns", "")) {
       add(Level::ok, "netns mode", "exclusive, and the other namespaces are read too");
     } else if (mode == "exclusive") {
       add(Level::note, "netns mode", "exclusive", "devices that were moved into pods",
@@ -211,21 +209,23 @@ class Doctor {
   }
 
   void examine_counter_modes() {
-    for (const DeviceView& device : overview_.devices) {
-      const auto described = std::find_if(devices_.begin(), devices_.end(), [&](const auto& one) {
-        return printable(one.name) == device.name;
-      });
+    for (const DeviceView& device : view_.devices) {
+      const auto described = std::find_if(devices_.begin(), devices_.end(),
+                                          [&](const auto& one) { return one.name == device.name; });
       if (described == devices_.end()) continue;
       for (const PortView& port : device.ports)
         examine_counter_mode(device, described->index, port.number);
     }
-    if (has_netlink_ && !overview_.devices.empty() && findings_.back().subject != "counter mode") {
+    if (has_netlink_ && !view_.devices.empty() && findings_.back().subject != "counter mode") {
       add(Level::ok, "counter mode", "nothing to switch on: only mlx5 counts by process");
     }
-    std::map<std::string, std::vector<std::string>> switched_off;  // by link
-    for (const Series& series : series_of(snapshot_, metrics::kHwStatEnabled)) {
-      if (series.value != 0) continue;
-      switched_off[series["device"] + "/" + series["port"]].push_back(series["counter"]);
+    std::map<std::string, std::set<std::string>> switched_off;  // by link
+    for (const DeviceView& device : view_.devices) {
+      for (const Counter& counter : device.counters) {
+        if (counter.type != Counter::Type::is_enabled || counter.value != 0) continue;
+        switched_off[fmt::format("{}/{}", device.name, counter.port.value_or(0))].insert(
+            counter.name);
+      }
     }
     for (const auto& [link, counters] : switched_off) {
       add(Level::note, "counter mode", link + " has optional counters that are off", "their values",
@@ -240,28 +240,24 @@ class Doctor {
     if (mode && mode->groups_by_pid)
       return add(Level::ok, "counter mode", link + " counts by process");
     // Netlink does not tell whether a driver has counter sets, until they are in use.
-    if (!mode || (!mode->is_automatic && !label_in(device.info, "driver").starts_with("mlx5")))
-      return;
+    const bool is_mlx5 = device.info && device.info->driver.starts_with("mlx5");
+    if (!mode || (!mode->is_automatic && !is_mlx5)) return;
     add(Level::note, "counter mode", link + " does not count by process",
         "rdma_process_hw_stat_total", "rdma statistic qp set link " + link + " auto type,pid on");
   }
 
   void examine_collectors() {
-    for (const Fault& fault : overview_.faults) {
+    for (const Fault& fault : view_.faults) {
       const bool is_explained =
           fault.collector == "limits" || (fault.collector == "devices" && !has_netlink_);
-      if (fault.reason == Reason::unsupported || is_explained) continue;
+      if (fault.is_absent_feature() || is_explained) continue;
       add(fault.is_partial ? Level::note : Level::problem, "collector", fault.description(),
-          fault.is_partial ? "single values" : "its series",
-          fault.reason == Reason::limit
-              ? "raise that limit"
-              : "look for the driver's messages in the kernel log (dmesg)");
+          fault.is_partial ? "single values" : "its series", remedy_for(fault.error));
     }
   }
 
   Host& host_;
-  const Snapshot& snapshot_;
-  const Overview& overview_;
+  const HostView& view_;
   bool has_netlink_ = false;
   std::vector<nldev::Device> devices_;
   std::vector<Finding> findings_;
@@ -274,8 +270,8 @@ std::string_view Finding::level_name() const {
   return kNames.at(static_cast<std::size_t>(level));
 }
 
-std::vector<Finding> diagnose(Host& host, const Snapshot& snapshot, const Overview& overview) {
-  return Doctor(host, snapshot, overview).examine();
+std::vector<Finding> diagnose(Host& host, const HostView& view) {
+  return Doctor(host, view).examine();
 }
 
 }  // namespace rdma

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exporter/views/overview.hpp"
+#include "model/view.hpp"
 
 namespace rdma {
 
@@ -18,6 +18,6 @@ struct Finding {
 };
 
 // Explains a complete scrape, with some further questions to the host. Changes nothing.
-std::vector<Finding> diagnose(Host& host, const Snapshot& snapshot, const Overview& overview);
+std::vector<Finding> diagnose(Host& host, const HostView& view);
 
 }  // namespace rdma

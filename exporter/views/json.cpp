@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "exporter/formats/printable.hpp"
+#include "netlink/names.hpp"
 
 namespace rdma {
 namespace {
@@ -21,32 +22,30 @@ void put_number(Json& object, const std::string& key, std::optional<double> numb
       std::abs(*number) < 0x1p63 ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
 }
 
-void put_process(Json& object, const Process& process) {
-  object["pid"] = process.pid;
+void put_process(Json& object, const Owner& process) {
+  object["pid"] = process.id.pid;
   put_text(object, "comm", process.comm);
-  for (const auto& [name, value] : process.info) put_text(object, name, value);
+  for (const auto& [name, value] : process.fields()) put_text(object, name, value);
 }
 
-Json document_of(const Overview& overview) {
-  return {{"source", label_in(overview.info, "source")}};
-}
+Json document_of(const HostView& view) { return {{"source", view.source()}}; }
 
-Json json_of_faults(const Overview& overview) {
+Json json_of_faults(const HostView& view) {
   Json faults = Json::array();
-  for (const Fault& fault : overview.faults) {
-    if (fault.reason == Reason::unsupported) continue;
+  for (const Fault& fault : view.faults) {
+    if (fault.is_absent_feature()) continue;
     Json& entry = faults.emplace_back(Json{{"collector", fault.collector}});
     put_text(entry, "device", fault.device);
-    entry["reason"] = name_of(fault.reason);
-    entry["message"] = fault.message;
+    entry["reason"] = name_of(fault.error.reason);
+    entry["message"] = printable(fault.error.message);
   }
   return faults;
 }
 
 Json json_of_port(const PortView& port) {
   Json entry = {{"port", port.number}};
-  put_text(entry, "state", port.state);
-  put_text(entry, "physical_state", port.physical_state);
+  put_text(entry, "state", nldev::port_state_name(port.state));
+  put_text(entry, "physical_state", nldev::physical_state_name(port.physical_state));
   put_text(entry, "link_layer", port.link_layer);
   put_text(entry, "netdev", port.netdev);
   put_number(entry, "rate_bytes_per_second", port.bytes_per_second);
@@ -54,11 +53,22 @@ Json json_of_port(const PortView& port) {
 }
 
 Json json_of_device(const DeviceView& device, const Growth* growth) {
-  Json entry = {{"device", device.name}};
-  for (const auto& [name, value] : device.info) put_text(entry, name, value);
+  Json entry = {{"device", printable(device.name)}};
+  const DeviceInfo info = device.info.value_or(DeviceInfo());
+  for (const auto& [name, value] : {std::pair("board_id", info.board_id),
+                                    {"driver", info.driver},
+                                    {"firmware", info.firmware},
+                                    {"netns", info.netns},
+                                    {"node_guid", info.node_guid},
+                                    {"node_type", info.node_type},
+                                    {"parent", info.parent},
+                                    {"pci_address", info.pci_address},
+                                    {"protocol", info.protocol}}) {
+    put_text(entry, name, value);
+  }
   Json resources = Json::object();
   for (const Use& use : device.uses) {
-    Json& figures = resources[use.resource] = Json::object();
+    Json& figures = resources[printable(use.resource)] = Json::object();
     put_number(figures, "current", use.current);
     put_number(figures, "max", use.max);
     put_number(figures, "ceiling", use.ceiling);
@@ -71,11 +81,12 @@ Json json_of_device(const DeviceView& device, const Growth* growth) {
 }
 
 Json json_of_holder(const Holder& holder, const Growth* growth) {
-  Json entry = {{"device", holder.device}};
-  put_process(entry, holder.process);
+  Json entry = {{"device", printable(holder.device)}};
+  put_process(entry, holder.owner);
   Json gained = Json::object();
-  for (const auto& [resource, amount] : holder.held) {
-    put_number(entry["resources"], resource, amount);
+  const auto resources = held_resources();
+  for (const std::string& resource : std::set<std::string>(resources.begin(), resources.end())) {
+    put_number(entry["resources"], resource, holder.amount(resource));
     if (growth != nullptr) put_number(gained, resource, growth->of(holder, resource));
   }
   if (growth != nullptr) entry["growth"] = std::move(gained);
@@ -83,7 +94,7 @@ Json json_of_holder(const Holder& holder, const Growth* growth) {
 }
 
 Json json_of_row(const ObjectRow& row) {
-  Json entry = {{"device", row.device}};
+  Json entry = {{"device", printable(row.device)}};
   for (const nldev::Detail& detail : row.details) {
     const std::string name = printable(detail.name);
     if (const auto* const text = std::get_if<std::string>(&detail.value)) {
@@ -92,7 +103,7 @@ Json json_of_row(const ObjectRow& row) {
       std::visit([&](const auto& number) { entry[name] = number; }, detail.value);
     }
   }
-  if (row.process != nullptr) put_process(entry, *row.process);
+  if (row.owner != nullptr) put_process(entry, *row.owner);
   return entry;
 }
 
@@ -104,29 +115,30 @@ Json json_of_texts(const std::vector<std::string>& texts) {
 
 }  // namespace
 
-std::string overview_json(const Overview& overview, std::size_t top, const Growth* growth) {
+std::string overview_json(const HostView& view, const std::vector<const Holder*>& holders,
+                          std::size_t top, const Growth* growth) {
   Json devices = Json::array();
-  for (const DeviceView& device : overview.devices)
-    devices.push_back(json_of_device(device, growth));
-  Json holders = Json::array();
-  for (const Holder& holder : overview.holders) {
-    if (holders.size() < top) holders.push_back(json_of_holder(holder, growth));
+  for (const DeviceView& device : view.devices) devices.push_back(json_of_device(device, growth));
+  Json rows = Json::array();
+  for (const Holder* holder : holders) {
+    if (rows.size() < top) rows.push_back(json_of_holder(*holder, growth));
   }
-  Json document = document_of(overview);
-  document["faults"] = json_of_faults(overview);
-  if (overview.found_devices) {
+  Json document = document_of(view);
+  document["faults"] = json_of_faults(view);
+  if (view.found_devices) {
     document["devices"] = std::move(devices);
-    document["holders"] = std::move(holders);
+    document["holders"] = std::move(rows);
   }
+  if (const auto notes = view.disagreements(); !notes.empty())
+    document["notes"] = json_of_texts(notes);
   return document.dump() + "\n";
 }
 
 // The objects are written one by one, into the last member of the document.
-void write_objects_json(const Overview& overview, const std::string& kind,
-                        const ObjectList& objects,
+void write_objects_json(const HostView& view, const std::string& kind, const ObjectList& objects,
                         const std::function<void(std::string_view)>& write) {
-  Json document = document_of(overview);
-  document["faults"] = json_of_faults(overview);
+  Json document = document_of(view);
+  document["faults"] = json_of_faults(view);
   document["kind"] = kind;
   document["objects"] = Json::array();
   const std::string frame = document.dump() + "\n";
@@ -139,16 +151,16 @@ void write_objects_json(const Overview& overview, const std::string& kind,
   write(frame.substr(inside));
 }
 
-std::string verdict_json(const Overview& overview, const Verdict& verdict) {
-  Json document = document_of(overview);
+std::string verdict_json(const HostView& view, const Verdict& verdict) {
+  Json document = document_of(view);
   document["verdict"] = verdict.name();
   document["failures"] = json_of_texts(verdict.failures);
   document["unknowns"] = json_of_texts(verdict.unknowns);
   return document.dump() + "\n";
 }
 
-std::string findings_json(const Overview& overview, const std::vector<Finding>& findings) {
-  Json document = document_of(overview);
+std::string findings_json(const HostView& view, const std::vector<Finding>& findings) {
+  Json document = document_of(view);
   Json& list = document["findings"] = Json::array();
   for (const Finding& finding : findings) {
     Json& entry =

@@ -9,11 +9,11 @@
 namespace rdma {
 
 // `growth` may be null.
-std::string overview_json(const Overview& overview, std::size_t top, const Growth* growth);
-void write_objects_json(const Overview& overview, const std::string& kind,
-                        const ObjectList& objects,
+std::string overview_json(const HostView& view, const std::vector<const Holder*>& holders,
+                          std::size_t top, const Growth* growth);
+void write_objects_json(const HostView& view, const std::string& kind, const ObjectList& objects,
                         const std::function<void(std::string_view)>& write);
-std::string verdict_json(const Overview& overview, const Verdict& verdict);
-std::string findings_json(const Overview& overview, const std::vector<Finding>& findings);
+std::string verdict_json(const HostView& view, const Verdict& verdict);
+std::string findings_json(const HostView& view, const std::vector<Finding>& findings);
 
 }  // namespace rdma

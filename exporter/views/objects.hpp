@@ -9,10 +9,10 @@ namespace rdma {
 struct ObjectRow {
   std::string device;
   nldev::Details details;
-  const Process* process = nullptr;  // null for a counter that is no process's
+  const Owner* owner = nullptr;  // null for a counter that belongs to no process
 };
 
-// Makes its rows anew for each visit, since there may be millions.
+// Makes its rows again for each visit, since there may be millions.
 class ObjectList {
  public:
   struct Choice {
@@ -20,24 +20,20 @@ class ObjectList {
     Selection selection;
     bool with_keys = false;
   };
+  using Visitor = std::function<void(const ObjectRow&)>;
 
-  ObjectList(const Snapshot& snapshot, const Overview& overview, const Choice& choice)
-      : snapshot_(snapshot), overview_(overview), choice_(choice) {}
+  ObjectList(const HostView& view, const Choice& choice) : view_(view), choice_(choice) {}
 
-  void each(const std::function<void(const ObjectRow&)>& visit) const;
-  // Whether there are objects with keys, and the kernel kept those to itself.
+  void each(const Visitor& visit) const;
+  // Whether there are objects with keys, and the kernel did not send the keys.
   bool are_keys_withheld() const;
 
  private:
-  using Visitor = std::function<void(const ObjectRow&)>;
-
-  Process process_of(const Owner& owner) const;
   void offer(ObjectRow row, const Visitor& visit) const;
-  void each_object(const Listing& listing, const Visitor& visit) const;
-  void each_counter_of_sets(const Listing& listing, const Visitor& visit) const;
+  void each_counter(const DeviceView& device, const Visitor& visit) const;
+  void each_counter_of_sets(const DeviceView& device, const Visitor& visit) const;
 
-  const Snapshot& snapshot_;
-  const Overview& overview_;
+  const HostView& view_;
   const Choice& choice_;
 };
 

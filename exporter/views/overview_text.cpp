@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "exporter/formats/table.hpp"
-#include "netlink/resources.hpp"
+#include "exporter/views/selection.hpp"
+#include "netlink/names.hpp"
 
 namespace rdma {
 namespace {
@@ -37,11 +38,10 @@ class OverviewText {
   }
 
   Cells holder_row(const Holder& holder) const {
-    Cells row = {{"device", holder.device}, {"pid", std::to_string(holder.process.pid), true}};
-    for (const nldev::Table* table : nldev::kTables) row.push_back(held_cell(holder, table->name));
-    row.insert(row.end(), {held_cell(holder, kMrBytes),
-                           {"comm", holder.process.comm},
-                           {"workload", holder.process.workload()}});
+    Cells row = {{"device", holder.device}, {"pid", std::to_string(holder.owner.id.pid), true}};
+    for (const auto resource : held_resources()) row.push_back(held_cell(holder, resource));
+    row.insert(row.end(),
+               {{"comm", holder.owner.comm}, {"workload", holder.owner.workload_title()}});
     return row;
   }
 
@@ -49,7 +49,8 @@ class OverviewText {
   static Cell ports_cell(const DeviceView& device) {
     Cell cell{"ports", "", false, Tone::good};
     for (const PortView& port : device.ports) {
-      cell.text += (cell.text.empty() ? "" : ",") + (port.state.empty() ? "?" : port.state);
+      cell.text +=
+          (cell.text.empty() ? "" : ",") + (port.state ? nldev::port_state_name(port.state) : "?");
       if (!port.is_active()) cell.tone = Tone::warning;
     }
     return cell;
@@ -57,9 +58,9 @@ class OverviewText {
 
   Cell held_cell(const Holder& holder, std::string_view name) const {
     const std::string resource(name);
-    if (!holder.held.contains(resource)) return {resource, "", true};
+    if (!holder.amount(resource)) return {resource, "", true};
     const auto gained = growth_ != nullptr ? growth_->of(holder, resource) : std::nullopt;
-    const double held = holder.amount(resource);
+    const double held = *holder.amount(resource);
     const Tone tone = held == 0 ? Tone::faint : Tone::plain;
     return {resource, amount(resource, held) + change(resource, gained), true,
             gained > 0.0 ? Tone::warning : tone};
@@ -85,23 +86,23 @@ bool has_ceiling(const DeviceView& device) {
 
 }  // namespace
 
-std::string render_overview(const Overview& overview, std::size_t top, const Growth* growth,
-                            const Terminal& terminal) {
-  if (overview.devices.empty()) return overview.found_devices ? "No RDMA devices.\n" : "";
+std::string render_overview(const HostView& view, const std::vector<const Holder*>& holders,
+                            std::size_t top, const Growth* growth, const Terminal& terminal) {
+  if (view.devices.empty()) return view.found_devices ? "No RDMA devices.\n" : "";
   const OverviewText text(growth, terminal);
   std::vector<Cells> devices;
-  for (const DeviceView& device : overview.devices) devices.push_back(text.device_row(device));
+  for (const DeviceView& device : view.devices) devices.push_back(text.device_row(device));
   std::string out = render_table(devices, terminal);
-  if (std::any_of(overview.devices.begin(), overview.devices.end(), has_ceiling)) {
+  if (std::any_of(view.devices.begin(), view.devices.end(), has_ceiling)) {
     out += terminal.painted("* a ceiling, not the device's max", Tone::faint) + "\n";
   }
 
-  std::vector<Cells> holders;
-  for (const Holder& holder : overview.holders) {
-    if (holders.size() < top) holders.push_back(text.holder_row(holder));
+  std::vector<Cells> rows;
+  for (const Holder* holder : holders) {
+    if (rows.size() < top) rows.push_back(text.holder_row(*holder));
   }
-  if (!holders.empty()) out += "\n" + render_table(holders, terminal);
-  if (const std::size_t rest = overview.holders.size() - holders.size(); rest > 0) {
+  if (!rows.empty()) out += "\n" + render_table(rows, terminal);
+  if (const std::size_t rest = holders.size() - rows.size(); rest > 0) {
     out += terminal.painted(fmt::format("and {} more (--top)", rest), Tone::faint) + "\n";
   }
   return out;

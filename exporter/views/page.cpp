@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/strings.hpp"
 #include "exporter/formats/html.hpp"
 #include "exporter/formats/terminal.hpp"
 #include "exporter/views/page_style.hpp"
-#include "netlink/resources.hpp"
+#include "exporter/views/selection.hpp"
+#include "netlink/names.hpp"
 
 namespace rdma {
 namespace {
@@ -16,7 +18,6 @@ namespace {
 constexpr int kRefreshSeconds = 15;
 constexpr std::size_t kHoldersShown = 15;
 constexpr std::size_t kOldHoldersShown = 10;
-constexpr std::array kAges = {"1d", "1h", "10m", "1m"};
 
 Html styled(const char* tag, std::string style, const Html& content) {
   return Html::element(tag, {{"class", std::move(style)}}, content);
@@ -90,20 +91,22 @@ Html port_line(const PortView& port) {
   return Html::element(
       "p", Html(fmt::format("Port {} ", port.number)) +
                styled("strong", port.is_active() ? "good" : "bad",
-                      port.state.empty() ? "?" : port.state) +
+                      port.state ? nldev::port_state_name(port.state) : "?") +
                " " +
                styled("span", "faint",
-                      joined_words({port.physical_state, rate, port.link_layer, port.netdev})));
+                      joined_words({nldev::physical_state_name(port.physical_state), rate,
+                                    port.link_layer, port.netdev})));
 }
 
 Html device_card(const DeviceView& device) {
-  const auto label = [&](std::string_view name, const std::string& before = "") {
-    return device.info.contains(name) ? before + label_in(device.info, name) : "";
+  const auto titled = [](const char* title, const std::string& text) {
+    return text.empty() ? text : title + text;
   };
+  const DeviceInfo info = device.info.value_or(DeviceInfo());
   Html content =
       Html::element("h3", device.name) +
-      remark(joined_words({label("driver"), label("firmware", "firmware "), label("pci_address"),
-                           label("parent", "VF of "), label("netns", "namespace ")}));
+      remark(joined_words({info.driver, titled("firmware ", info.firmware), info.pci_address,
+                           titled("VF of ", info.parent), titled("namespace ", info.netns)}));
   for (const PortView& port : device.ports) content += port_line(port);
   Html uses;
   for (const Use& use : device.uses) uses += use_row(use);
@@ -111,70 +114,70 @@ Html device_card(const DeviceView& device) {
                        content + Html::element("table", uses));
 }
 
-Html device_cards(const Overview& overview) {
-  if (!overview.found_devices) return remark("The devices cannot be listed.");
-  if (overview.devices.empty()) return remark("This host has no RDMA device.");
+Html device_cards(const HostView& view) {
+  if (!view.found_devices) return remark("The devices cannot be listed.");
+  if (view.devices.empty()) return remark("This host has no RDMA device.");
   Html cards;
-  for (const DeviceView& device : overview.devices) cards += device_card(device);
+  for (const DeviceView& device : view.devices) cards += device_card(device);
   return styled("div", "devices", cards);
 }
 
 Html owner_cells(const Holder& holder) {
-  const Process& process = holder.process;
+  const Owner& process = holder.owner;
   return device_cell(holder.device) +
-         number_cell(process.pid != 0 ? std::to_string(process.pid) : "") +
+         number_cell(process.id.pid != 0 ? std::to_string(process.id.pid) : "") +
          text_cell(Html::element("bdi", process.comm), "comm") +
-         text_cell(Html::element("bdi", process.workload()), "words");
+         text_cell(Html::element("bdi", process.workload_title()), "words");
 }
 
-Html top_holders(const Overview& overview) {
-  if (overview.holders.empty()) return remark("No holder is known.");
-  std::vector<std::string> resources;
-  resources.reserve(nldev::kTables.size() + 1);
-  for (const nldev::Table* table : nldev::kTables) resources.emplace_back(table->name);
-  resources.emplace_back(kMrBytes);
+Html top_holders(const HostView& view) {
+  const std::vector<const Holder*> holders = view.ranked_holders();
+  if (holders.empty()) return remark("No holder is known.");
   std::vector<std::string> titles = {"Device", "#pid", "comm", "Workload"};
-  for (const std::string& resource : resources) titles.push_back("#" + resource);
-  const std::size_t shown = std::min(overview.holders.size(), kHoldersShown);
+  for (const auto resource : held_resources()) titles.push_back("#" + std::string(resource));
+  const std::size_t shown = std::min(holders.size(), kHoldersShown);
   Html rows;
-  for (const Holder& holder : std::span(overview.holders).first(shown)) {
-    Html cells = owner_cells(holder);
-    for (const std::string& resource : resources) {
-      const double held = holder.amount(resource);
-      cells +=
-          number_cell(holder.held.contains(resource) ? amount_of(resource, held) : "?", held == 0);
+  for (const Holder* holder : std::span(holders).first(shown)) {
+    Html cells = owner_cells(*holder);
+    for (const auto resource : held_resources()) {
+      const auto held = holder->amount(resource);
+      cells += number_cell(held ? amount_of(resource, *held) : "?", held.value_or(0) == 0);
     }
     rows += Html::element("tr", cells);
   }
-  const std::size_t rest = overview.holders.size() - shown;
-  return table_card(titles, rows) +
-         (rest > 0 ? remark(fmt::format("And {} smaller ones.", rest)) : Html());
+  Html all = table_card(titles, rows);
+  if (shown < holders.size())
+    all += remark(fmt::format("And {} smaller ones.", holders.size() - shown));
+  for (const std::string& note : view.disagreements()) all += remark(note);
+  return all;
 }
 
-Html oldest_regions(const Overview& overview) {
-  using Counts = std::array<double, kAges.size()>;
+Html oldest_regions(const HostView& view) {
+  using Counts = std::array<std::uint64_t, kAgeSteps.size()>;  // the oldest first
   std::multimap<Counts, const Holder*, std::greater<>> ranked;
-  for (const Holder& holder : overview.holders) {
+  for (const Holder* holder : view.ranked_holders()) {
+    const Holding* const mrs = holder->holding("mr");
+    if (mrs == nullptr || mrs->aged.front().objects == 0) continue;
     Counts counts{};
-    std::transform(kAges.begin(), kAges.end(), counts.begin(), [&](const char* age) {
-      return holder.aged_mrs.contains(age) ? holder.aged_mrs.at(age) : 0;
-    });
-    if (counts.back() > 0) ranked.emplace(counts, &holder);
+    std::ranges::transform(mrs->aged, counts.rbegin(), &Tally::objects);
+    ranked.emplace(counts, holder);
   }
-  const Html note = remark("An age counts from when this run of the exporter first saw the MR.");
   if (ranked.empty()) return remark("No MR has been seen for a minute yet.");
   Html rows;
   std::size_t shown = 0;
   for (const auto& [counts, holder] : ranked) {
     if (shown++ == kOldHoldersShown) break;
     Html cells = owner_cells(*holder);
-    for (const double count : counts) cells += number_cell(format_count(count), count == 0);
-    rows += Html::element("tr", cells + number_cell(format_count(holder->amount("mr"))));
+    for (const std::uint64_t count : counts)
+      cells += number_cell(std::to_string(count), count == 0);
+    rows += Html::element("tr", cells + number_cell(format_count(*holder->amount("mr"))));
   }
   std::vector<std::string> titles = {"Device", "#pid", "comm", "Workload"};
-  for (const char* age : kAges) titles.push_back(std::string("#Over ") + age);
+  for (auto step = kAgeSteps.size(); step-- > 0;)
+    titles.push_back("#Over " + std::string(kAgeSteps[step].name));
   titles.emplace_back("#All MRs");
-  return table_card(titles, rows) + note;
+  return table_card(titles, rows) +
+         remark("An age counts from when the exporter first saw the MR.");
 }
 
 std::string seconds_text(std::optional<double> seconds) {
@@ -184,18 +187,19 @@ std::string seconds_text(std::optional<double> seconds) {
 }
 
 // One row for each collector, however many devices there are.
-Html collector_health(const Overview& overview, const std::string& metrics_path) {
+Html collector_health(const HostView& view, const std::string& metrics_path) {
   struct Health {
     std::size_t runs = 0;
     std::size_t failures = 0;
     std::optional<double> duration;
     std::optional<double> age;
   };
-  std::map<std::string, Health> by_name;
-  for (const CollectorView& collector : overview.collectors) {
+  std::map<std::string_view, Health> by_name;
+  for (const CollectorView& collector : view.collectors) {
+    if (!collector.success) continue;
     Health& health = by_name[collector.name];
     ++health.runs;
-    health.failures += collector.has_succeeded ? 0 : 1;
+    if (!*collector.success) ++health.failures;
     health.duration = std::max(health.duration, collector.duration);
     health.age = std::max(health.age, collector.age);
   }
@@ -212,10 +216,10 @@ Html collector_health(const Overview& overview, const std::string& metrics_path)
   return table_card({"Collector", "State", "#Slowest run", "#Oldest result"}, rows);
 }
 
-Html notices(const Overview& overview, const PageContext& context) {
+Html notices(const HostView& view, const PageContext& context) {
   Html failures;
-  for (const Fault& fault : overview.faults) {
-    if (fault.reason == Reason::unsupported || fault.is_partial) continue;
+  for (const Fault& fault : view.faults) {
+    if (fault.is_absent_feature() || fault.is_partial) continue;
     failures += Html::element("p", fault.description());
   }
   Html all;
@@ -227,19 +231,19 @@ Html notices(const Overview& overview, const PageContext& context) {
 
 }  // namespace
 
-std::string render_page(const Overview& overview, const PageContext& context) {
+std::string render_page(const HostView& view, const PageContext& context) {
   const std::string title =
       context.replay_notice.empty() ? "RDMA on " + context.host_name : "RDMA, replayed";
   const Html body =
       Html::element("header",
                     Html::element("h1", title) + link_to("." + context.metrics_path, "Metrics") +
                         link_to("#collectors", "Collectors") + link_to("./-/healthy", "Health")) +
-      notices(overview, context) + page_section("devices", "Devices", device_cards(overview)) +
-      page_section("holders", "Top holders", top_holders(overview)) +
-      page_section("oldest", "Owners of the oldest MRs", oldest_regions(overview)) +
-      page_section("collectors", "Collectors", collector_health(overview, context.metrics_path)) +
+      notices(view, context) + page_section("devices", "Devices", device_cards(view)) +
+      page_section("holders", "Top holders", top_holders(view)) +
+      page_section("oldest", "Owners of the oldest MRs", oldest_regions(view)) +
+      page_section("collectors", "Collectors", collector_health(view, context.metrics_path)) +
       remark(fmt::format("rdma-resource-exporter {}. This page refreshes every {} s.",
-                         label_in(overview.info, "version"), kRefreshSeconds));
+                         view.build.version, kRefreshSeconds));
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">

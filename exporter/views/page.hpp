@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exporter/views/overview.hpp"
+#include "model/view.hpp"
 
 namespace rdma {
 
@@ -11,6 +11,6 @@ struct PageContext {
 };
 
 // A whole HTML document that needs no script and no other file.
-std::string render_page(const Overview& overview, const PageContext& context);
+std::string render_page(const HostView& view, const PageContext& context);
 
 }  // namespace rdma

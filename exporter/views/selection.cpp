@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/strings.hpp"
 #include "exporter/formats/printable.hpp"
 #include "netlink/names.hpp"
 
@@ -45,6 +46,14 @@ std::vector<std::string> kinds_of_objects() {
   return kinds;
 }
 
+std::vector<std::string_view> held_resources() {
+  std::vector<std::string_view> resources;
+  resources.reserve(nldev::kTables.size() + 1);
+  for (const nldev::Table* table : nldev::kTables) resources.push_back(table->name);
+  resources.push_back(kMrBytes);
+  return resources;
+}
+
 Result<void> Selection::check_fits(const std::string& kind) const {
   const bool has_state = kind == "qp" || kind == "cm_id";
   std::string fitting = "--device, --pid, --comm, --job, --pod";
@@ -58,41 +67,41 @@ Result<void> Selection::check_fits(const std::string& kind) const {
     if (is_given && !fits) misfit = flag;
   }
   if (misfit.empty()) return check_states(states, kind);
-  return fail(Reason::malformed, fmt::format("{} is no filter of show{}{}; its filters are {}",
+  return fail(Reason::malformed, fmt::format("{} is not a filter of show{}{}; its filters are {}",
                                              misfit, kind.empty() ? "" : " ", kind, fitting));
 }
 
-std::vector<std::string> Selection::missing_devices(const Overview& overview) const {
+std::vector<std::string> Selection::missing_devices(const HostView& view) const {
   std::vector<std::string> missing = devices;
-  std::erase_if(missing, [&](const std::string& name) { return overview.has_device(name); });
+  std::erase_if(missing, [&](const std::string& name) { return view.device(name) != nullptr; });
   return missing;
 }
 
-bool Selection::matches(const Process& process, std::optional<std::uint32_t> thread) const {
+bool Selection::matches(const Owner& process, std::optional<std::uint32_t> thread) const {
   constexpr std::size_t kCommBytes = 15;  // the kernel cuts a longer name
-  const auto label = [&](std::string_view name) { return label_in(process.info, name); };
-  const auto is_pid = [&](std::uint32_t pid) { return pid == process.pid || pid == thread; };
+  const Workload& work = process.workload();
+  const std::string name = printable(process.comm);
+  const auto is_pid = [&](std::uint32_t pid) { return pid == process.id.pid || pid == thread; };
   const auto is_comm = [&](const std::string& comm) {
-    return process.comm == printable(comm) ||
-           process.comm == printable(comm.substr(0, kCommBytes)) ||
-           (process.pid == 0 && process.comm == "[" + comm + "]");
+    return name == printable(comm) || name == printable(comm.substr(0, kCommBytes)) ||
+           (process.id.pid == 0 && name == "[" + comm + "]");
   };
-  const auto is_job = [&](const std::string& job) { return job == label("hpc_job"); };
+  const auto is_job = [&](const std::string& job) { return job == work.hpc_job; };
   const auto is_pod = [&](const std::string& pod) {
-    return pod == label("pod") || pod == label("pod_uid") ||
-           (process.info.contains("pod") && pod == label("namespace") + "/" + label("pod"));
+    return pod == work.pod || pod == work.pod_uid ||
+           (!work.pod.empty() && pod == work.name_space + "/" + work.pod);
   };
   return is_unset_or_any(pids, is_pid) && is_unset_or_any(comms, is_comm) &&
          is_unset_or_any(jobs, is_job) && is_unset_or_any(pods, is_pod);
 }
 
-bool Selection::cannot_judge(const Process& process) const {
-  if (process.pid == 0) return process.is_unknown();
-  const LabelMap& info = process.info;
-  const bool is_hidden = !info.contains("cgroup");
-  // Once its daemon has gone, nothing leads from one of Slurm's opaque ids to the job's number.
-  const bool has_opaque_job = info.contains("hpc_job") && !parse_number(label_in(info, "hpc_job"));
-  const bool has_nameless_pod = info.contains("pod_uid") && !info.contains("pod");
+bool Selection::cannot_judge(const Owner& process) const {
+  if (!process.id.is_process()) return process.id.is_unknown();
+  const Workload& work = process.workload();
+  const bool is_hidden = work.cgroup.empty();
+  // Only a step's daemon knows the job number behind one of Slurm's opaque ids, and it has exited.
+  const bool has_opaque_job = !work.hpc_job.empty() && !parse_number(work.hpc_job);
+  const bool has_nameless_pod = !work.pod_uid.empty() && work.pod.empty();
   Selection judged = *this;
   if (process.comm.empty()) judged.comms.clear();
   if (is_hidden || has_opaque_job) judged.jobs.clear();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exporter/views/overview.hpp"
+#include "model/view.hpp"
 #include "netlink/details.hpp"
 
 namespace rdma {
@@ -9,6 +9,8 @@ inline constexpr std::string_view kCountersKind = "counters";
 
 // What `show` takes as KIND.
 std::vector<std::string> kinds_of_objects();
+// The columns of a table of holders: each kind of object, and registered bytes.
+std::vector<std::string_view> held_resources();
 
 // The filters of `show` and `check`. Each is empty, or lists values of which one must match.
 struct Selection {
@@ -30,12 +32,12 @@ struct Selection {
   // Refuses a filter or a state that the kind does not have. An empty kind is the overview.
   Result<void> check_fits(const std::string& kind) const;
   // Of `devices`, those that the host lacks.
-  std::vector<std::string> missing_devices(const Overview& overview) const;
+  std::vector<std::string> missing_devices(const HostView& view) const;
 
   // `rdma` shows a thread's id as the pid, so that matches too.
-  bool matches(const Process& process, std::optional<std::uint32_t> thread = {}) const;
+  bool matches(const Owner& process, std::optional<std::uint32_t> thread = {}) const;
   // Whether the process might match, if only more were known of it.
-  bool cannot_judge(const Process& process) const;
+  bool cannot_judge(const Owner& process) const;
   bool matches(const nldev::Details& object) const;
 };
 

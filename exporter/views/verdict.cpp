@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "exporter/formats/terminal.hpp"
+#include "netlink/names.hpp"
 
 namespace rdma {
 namespace {
@@ -20,7 +21,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 std::string holdings_of(const Holder& holder) {
   std::vector<std::string> parts;
   for (const nldev::Table* table : nldev::kTables) {
-    const double count = holder.amount(table->name);
+    const double count = holder.amount(table->name).value_or(0);
     if (count > 0) parts.push_back(fmt::format("{} {}", format_count(count), table->name));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
@@ -28,12 +29,12 @@ std::string holdings_of(const Holder& holder) {
 
 class Judge {
  public:
-  Judge(const Overview& overview, const Expectations& expectations, const Selection& selection)
-      : overview_(overview), expectations_(expectations), selection_(selection) {}
+  Judge(const HostView& view, const Expectations& expectations, const Selection& selection)
+      : view_(view), expectations_(expectations), selection_(selection) {}
 
   Verdict judge() && {
     judge_devices();
-    for (const DeviceView& device : overview_.devices) {
+    for (const DeviceView& device : view_.devices) {
       judge_limits(device);
       if (selection_.names_processes()) judge_sight_of_owners(device);
     }
@@ -48,38 +49,39 @@ class Judge {
 
  private:
   void cannot_see(std::string_view what, std::string_view collector, const std::string& device) {
-    const Fault* const fault = overview_.fault_of(collector, device);
-    verdict_.unknowns.push_back(
-        fmt::format("{}{}cannot see {}: {}", device, device.empty() ? "" : ": ", what,
-                    fault != nullptr ? fault->message : "the device is not known to RDMA netlink"));
+    const Fault* const fault = view_.fault_of(collector, device);
+    verdict_.unknowns.push_back(fmt::format(
+        "{}{}cannot see {}: {}", device, device.empty() ? "" : ": ", what,
+        fault != nullptr ? fault->error.message : "the device is not known to RDMA netlink"));
   }
 
-  // What is missing from a list that is only partly known proves nothing.
+  // If a list is only partly known, something missing from it is unknown and not a failure.
   void lacks(bool is_certain, std::string reason) {
     (is_certain ? verdict_.failures : verdict_.unknowns).push_back(std::move(reason));
   }
 
   void judge_devices() {
-    for (const CollectorView& collector : overview_.collectors) {
-      if (collector.has_succeeded || find_collector(collector.name)->is_optional()) continue;
+    for (const CollectorView& collector : view_.collectors) {
+      if (collector.success.value_or(true) || find_collector(collector.name)->is_optional())
+        continue;
       cannot_see("all devices", collector.name, "");
       knows_devices_ = false;
     }
-    for (const std::string& name : selection_.missing_devices(overview_)) {
+    for (const std::string& name : selection_.missing_devices(view_)) {
       lacks(knows_devices_, name + ": no such device");
     }
-    verdict_.summary = counted(overview_.devices.size(), "device");
-    if (overview_.devices.size() < expectations_.devices) {
+    verdict_.summary = counted(view_.devices.size(), "device");
+    if (view_.devices.size() < expectations_.devices) {
       lacks(knows_devices_,
             fmt::format("{}, expected {}", verdict_.summary, *expectations_.devices));
     }
   }
 
   void judge_limits(const DeviceView& device) {
-    if (!overview_.has_result("summary", device.name)) {
+    if (!view_.has_result("summary", device.name)) {
       return cannot_see("its objects", "summary", device.name);
     }
-    if (overview_.fault_of("limits", device.name) != nullptr) {
+    if (view_.fault_of("limits", device.name) != nullptr) {
       cannot_see("its limits", "limits", device.name);
     }
     for (const Use& use : device.uses) {
@@ -104,17 +106,18 @@ class Judge {
   void judge_sight_of_owners(const DeviceView& device) {
     for (const Use& use : device.uses) {
       if (nldev::find_table(use.resource) == nullptr || use.current.value_or(0) == 0) continue;
-      if (overview_.has_result(use.resource, device.name)) continue;
+      if (view_.has_result(use.resource, device.name)) continue;
       cannot_see("the owners of its " + use.resource + "s", use.resource, device.name);
     }
   }
 
   void judge_holders() {
-    for (const Holder& holder : overview_.holders) {
-      const std::string subject = holder.device + ": " + holder.process.description();
-      if (selection_.matches(holder.process)) {
+    for (const Holder* const ranked : view_.ranked_holders()) {
+      const Holder& holder = *ranked;
+      const std::string subject = holder.device + ": " + holder.owner.description();
+      if (selection_.matches(holder.owner)) {
         verdict_.failures.push_back(subject + " still holds " + holdings_of(holder));
-      } else if (selection_.cannot_judge(holder.process)) {
+      } else if (selection_.cannot_judge(holder.owner)) {
         verdict_.unknowns.push_back(subject + " holds " + holdings_of(holder) +
                                     ", and may be one of the chosen processes");
       }
@@ -126,16 +129,16 @@ class Judge {
     std::size_t active = 0;
     std::vector<std::string> inactive;
     std::vector<std::string> unreadable;
-    for (const DeviceView& device : overview_.devices) {
+    for (const DeviceView& device : view_.devices) {
       if (device.ports.empty()) unreadable.push_back(device.name + ": cannot see its ports");
       for (const PortView& port : device.ports) {
         const std::string name = fmt::format("{}: port {}", device.name, port.number);
         if (port.is_active()) {
           ++active;
-        } else if (port.state.empty()) {
+        } else if (!port.state) {
           unreadable.push_back(name + " has no readable state");
         } else {
-          inactive.push_back(name + " is " + port.state);
+          inactive.push_back(name + " is " + nldev::port_state_name(port.state));
         }
       }
     }
@@ -153,7 +156,7 @@ class Judge {
     for (std::string& reason : unreadable) verdict_.unknowns.push_back(std::move(reason));
   }
 
-  const Overview& overview_;
+  const HostView& view_;
   const Expectations& expectations_;
   const Selection& selection_;
   Verdict verdict_;
@@ -188,9 +191,8 @@ CollectorSet collectors_to_judge(const Expectations& expectations, const Selecti
   return needed;
 }
 
-Verdict judge(const Overview& overview, const Expectations& expectations,
-              const Selection& selection) {
-  return Judge(overview, expectations, selection).judge();
+Verdict judge(const HostView& view, const Expectations& expectations, const Selection& selection) {
+  return Judge(view, expectations, selection).judge();
 }
 
 }  // namespace rdma

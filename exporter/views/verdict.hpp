@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exporter/scrape/assemble.hpp"
+#include "collectors/registry.hpp"
 #include "exporter/views/selection.hpp"
 
 namespace rdma {
@@ -12,7 +12,7 @@ struct Expectations {
   bool are_all_ports_active = false;
 };
 
-// What `check` has found. A failure outweighs what could not be seen.
+// What `check` has found. A failure counts for more than something that could not be seen.
 struct Verdict {
   std::vector<std::string> failures;
   std::vector<std::string> unknowns;
@@ -26,7 +26,6 @@ struct Verdict {
 CollectorSet collectors_to_judge(const Expectations& expectations, const Selection& selection,
                                  const Settings& settings);
 
-Verdict judge(const Overview& overview, const Expectations& expectations,
-              const Selection& selection);
+Verdict judge(const HostView& view, const Expectations& expectations, const Selection& selection);
 
 }  // namespace rdma

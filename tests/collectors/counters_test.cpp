@@ -1,6 +1,6 @@
 #include "collectors/counters/ports.hpp"
-#include "collectors/counters/set_history.hpp"
 #include "collectors/pattern.hpp"
+#include "model/set_history.hpp"
 #include "tests/support/scene.hpp"
 #include "tests/support/wire.hpp"
 

@@ -1,6 +1,4 @@
-#include <deque>
-
-#include "collectors/metrics.hpp"
+#include "exporter/metrics/samples.hpp"
 #include "tests/support/scene.hpp"
 #include "tests/support/wire.hpp"
 
@@ -143,7 +141,6 @@ TEST_CASE_METHOD(Scene, "A cm_id is not traced through an earlier scrape's QP") 
   host->add(device, kQpTable, 1, made_by(100) + in_pd(2), 20);
   host->add(device, nldev::kCmIdTable, 1, wire::u32(RDMA_NLDEV_ATTR_RES_LQPN, 20));
   const ScrapeRequest request{.only = {find_collector("cm_id")}};
-  CHECK(scrape(request).holders("cm_id") == Sums{{"[unknown]", 1}});
   CHECK(scrape(request).holders("cm_id") == Sums{{"app", 1}});
 }
 
@@ -171,24 +168,78 @@ TEST_CASE_METHOD(Scene, "A cm_id is not left with the owner of an old QP") {
   CHECK(scrape().holders("cm_id") == Sums{{"app", 1}});
 }
 
+TEST_CASE_METHOD(Scene, "A QP that rdma_cm made belongs to the module whose cm_id names it") {
+  const auto of_module = [](const char* name) {
+    return wire::text(RDMA_NLDEV_ATTR_RES_KERN_NAME, name);
+  };
+  const auto add_cm_id = [&](const char* module, std::uint32_t qp) {
+    host->add(device, nldev::kCmIdTable, 1,
+              of_module(module) + wire::u32(RDMA_NLDEV_ATTR_RES_LQPN, qp));
+  };
+  host->add(device, kQpTable, 3, of_module("rdma_cm"), 20);
+  add_cm_id("rpcrdma", 20);
+  add_cm_id("ko2iblnd", 21);
+  if (GENERATE(false, true)) config.enabled = {find_collector("devices"), find_collector("qp")};
+  CHECK(scrape().holders("qp") == Sums{{"[rpcrdma]", 1}, {"[ko2iblnd]", 1}, {"[rdma_cm]", 1}});
+  // The old cm_id still names the QP number that has been reused.
+  add_cm_id("nvme_rdma", 20);
+  CHECK(scrape().holders("qp") == Sums{{"[nvme_rdma]", 1}, {"[ko2iblnd]", 1}, {"[rdma_cm]", 1}});
+}
+
+TEST_CASE_METHOD(Scene, "Running out of descriptors fails the collector, and changes no owner") {
+  host->add(device, kMrTable, 2, made_by(100));
+  host->files["proc/100/cgroup"] = "0::/a.service\n";
+  scrape();
+  host->advance(std::chrono::minutes(2));
+  const auto [file, collector] =
+      GENERATE(table<std::string, std::string>({{"proc/100/status", "mr"},
+                                                {"proc/100/stat", "mr"},
+                                                {"proc/self/status", "mr"},
+                                                {"proc/100/cgroup", "process"},
+                                                {"proc/100/limits", "process"},
+                                                {"sys/class/infiniband/mlx5_0/board_id", "info"}}));
+  const auto files = host->files;
+  host->files[file] = fail_with_errno(GENERATE(EMFILE, ENFILE), file);
+  View view = scrape();
+  CHECK(view.sum("rdma_collector_success", {{"collector", collector}}) == 0);
+  CHECK(!view.holders("mr").contains("[unknown]"));
+  CHECK(warnings().at(0).find("Too many open files") != std::string::npos);
+  host->files = files;
+  view = scrape();
+  CHECK(view.sum_by("rdma_process_aged_mrs", "comm", {{"older_than", "1m"}}) == Sums{{"app", 2}});
+}
+
+TEST_CASE_METHOD(Scene, "The process table keeps no process that has exited") {
+  for (std::uint32_t pid = 1000; pid < 1020; ++pid) {
+    host->remove_process(pid - 1);
+    host->add_process(pid, "short");
+    host->devices.at(device).tables.at("mr").clear();
+    host->add(device, kMrTable, 1, made_by(pid), pid);
+    scrape();
+  }
+  const ProcessTable& processes = scraper().model().processes();
+  CHECK(processes.find({OwnerId::Kind::process, 1019, 500}).comm == "short");
+  CHECK(processes.find({OwnerId::Kind::process, 1010, 500}).id.is_unknown());
+}
+
 TEST_CASE("The counters of [other] never fall, and count nothing twice") {
   OwnerCap cap;
-  const auto other_after = [&](const std::map<std::uint32_t, double>& counts) {
-    Accounts accounts;
-    std::deque<Sample> samples;
+  const auto other_after = [&](const std::map<std::uint32_t, std::uint64_t>& counts) {
+    DeviceView view;
+    view.counter_sets.emplace();
     for (const auto& [pid, count] : counts) {
-      const auto owner = std::make_shared<const Owner>(Owner{.pid = pid});
-      samples.push_back({&metrics::kProcessHwStat, {"1", "x"}, count});
-      accounts[owner->key()] = {owner, 1.0 / pid, {&samples.back()}};
+      view.holders.push_back({.owner = {{OwnerId::Kind::process, pid}},
+                              .counters = {{{1, {}, "x"}, count}},
+                              .weight = 1.0 / pid});
     }
     std::size_t series = 100;
-    return cap.apply(accounts, 1, series).owners.back().samples.at(0).value;
+    return cap.apply(view, samples_of_holder, 1, series).other.samples().at(0).value;
   };
   CHECK(other_after({{10, 5}, {20, 100}, {30, 10}}) == 110);
   CHECK(other_after({{10, 6}, {30, 11}}) == 111);
   CHECK(other_after({{1, 0}, {10, 8}, {30, 11}}) == 113);
   std::size_t series = 100;
-  cap.apply({}, 1, series);  // a scrape without the counters, and so without their processes
+  cap.apply({}, samples_of_holder, 1, series);  // a scrape that leaves the counters out
   CHECK(other_after({{1, 0}, {10, 8}, {30, 11}}) == 113);
 }
 

@@ -223,6 +223,50 @@ TEST_CASE_METHOD(Regions, "Dumps that skip a region, or fail, reset no age") {
   CHECK(aged().at("1m") == 59);
 }
 
+TEST_CASE_METHOD(Regions, "A failed summary does not start a dump of a large table") {
+  add(2000);
+  const bool is_known = GENERATE(false, true);
+  if (is_known) count();
+  add(50);
+  host->intercept = [](const FakeHost::Asked& asked) -> std::optional<FakeHost::Datagrams> {
+    if (asked.command != RDMA_NLDEV_CMD_RES_GET) return std::nullopt;
+    return {{wire::refusal(EIO)}};
+  };
+  CHECK(count() == (is_known ? std::optional(2050.0) : std::nullopt));
+  CHECK(host->dumped_entries == 110);
+  CHECK(scrape().typed().fault_of("mr", "mlx5_0") != nullptr);
+}
+
+TEST_CASE_METHOD(Regions, "A device that is missing for a while keeps its ages") {
+  add(5);
+  aged();
+  auto away = host->devices.extract(device);
+  CHECK(aged().empty());
+  const auto [absence, kept] =
+      GENERATE(Catch::Generators::table<Duration, double>({{2min, 5}, {20min, 0}}));
+  host->advance(absence);
+  CHECK(aged().empty());
+  host->devices.insert(std::move(away));
+  CHECK(aged().at("1m") == kept);
+}
+
+TEST_CASE_METHOD(Regions, "An id that is used again inherits no age") {
+  const std::string same = made_by(100) + of_length(10) + in_pd(1);
+  table()[7] = same;
+  aged();
+  host->advance(2min);
+  REQUIRE(aged().at("1m") == 1);
+  SECTION("by a new process with the same pid and name") { host->add_process(100, "app", 900); }
+  SECTION("in another PD") { table()[7] = made_by(100) + of_length(10) + in_pd(2); }
+  SECTION("for other memory") { table()[7] = made_by(100) + of_length(11) + in_pd(1); }
+  SECTION("after a scrape that lacked it") {
+    table().clear();
+    aged();
+    table()[7] = same;
+  }
+  CHECK(aged().at("1m") == 0);
+}
+
 TEST_CASE_METHOD(Regions, "Ages survive a rename, and begin again with a new registration") {
   add(500);
   aged();

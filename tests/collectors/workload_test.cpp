@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "collectors/owners/proc_text.hpp"
 #include "collectors/processes/pod_names.hpp"
+#include "collectors/processes/proc_text.hpp"
 #include "tests/support/scene.hpp"
 
 namespace rdma {
@@ -66,7 +66,7 @@ TEST_CASE("Each shape of cgroup path names its workload") {
       {"", ",,,"},
   });
   for (const auto& [path, expected] : shapes) {
-    const Workload found = workload_of_path(with_ids(path));
+    const CgroupWorkload found = workload_of_path(with_ids(path));
     INFO(path);
     CHECK(fmt::format("{},{},{},{}", found.unit, found.container_id, found.pod_uid,
                       found.hpc_job) == with_ids(expected));

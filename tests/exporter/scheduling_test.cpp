@@ -48,11 +48,11 @@ struct StuckHost : Scene {
 
 TEST_CASE_METHOD(StuckHost, "Concurrent scrapes share one collection", "[threads]") {
   host->follows_real_time = false;
-  Scraper& shared = scraper();
+  scraper();
   std::atomic<int> waiting = 0;
   const auto client_scrape = [&] {
     ++waiting;
-    return View(shared.scrape());
+    return scrape();
   };
   std::vector<std::future<View>> scrapes;
   scrapes.reserve(8);
@@ -72,7 +72,7 @@ TEST_CASE_METHOD(StuckHost, "Stuck devices cost only their own series, and are a
     host->add(host->add_device("mlx5_" + std::to_string(more)), nldev::kQpTable, 2, made_by(100));
   }
   stuck_devices = 6;
-  View view({});
+  View view;
   // A slow machine may need a few scrapes before the rest is done in time.
   wait_until([&] { return (view = scrape({.timeout = 3s})).held({}) == Sums{{"qp", 2}}; });
   CHECK(view.sum_by("rdma_process_resources", "device") == Sums{{"mlx5_6", 2}});
@@ -99,12 +99,46 @@ TEST_CASE_METHOD(StuckHost, "The stuck functions of one adapter leave threads fo
   CHECK(stuck_dumps == 1 + WorkerPool::kThreadsOfAGroup);
   host->advance(2s);
   const View view = scrape({.timeout = 1s});
-  const auto& faults = view.snapshot().faults;
+  const auto& faults = view.typed().faults;
   CHECK(std::count_if(faults.begin(), faults.end(), [](const Fault& fault) {
           return fault.description().find("the adapter may be stuck") != std::string::npos;
         }) == stuck_dumps);
   release();
   wait_until([&] { return scrape({.timeout = 3s}).failed().empty(); });
+}
+
+TEST_CASE_METHOD(StuckHost, "A worker that waits for a CPU is no evidence against the adapter",
+                 "[threads]") {
+  config.enabled = {find_collector("devices"), find_collector("qp")};
+  host->is_short_of_cpu = true;
+  wait_until([&] { return scrape({.timeout = 200ms}).failed() == "qp mlx5_0" && stuck_dumps > 0; });
+  host->advance(2s);
+  const auto cause = [&] {
+    const View view = scrape({.timeout = 200ms});
+    const Fault* const fault = view.typed().fault_of("qp", "mlx5_0");
+    return fault != nullptr ? fault->error.message : "";
+  };
+  CHECK(cause().ends_with("short of CPU time"));
+  host->is_short_of_cpu = false;
+  CHECK(cause().ends_with("the adapter may be stuck"));
+}
+
+TEST_CASE_METHOD(Scene, "A log that cannot be written holds up no other scrape", "[threads]") {
+  host->follows_real_time = true;
+  host->add(device, nldev::kMrTable, 3, made_by(100));
+  host->files["verbs"] = fail_with_errno(EACCES, "ibv_open_device");
+  std::atomic<int> lines = 0;
+  std::atomic<bool> is_writable = false;
+  on_warning = [&] {
+    if (++lines == 1) wait_until([&] { return is_writable.load(); });
+  };
+  scraper();
+  auto first = std::async(std::launch::async, [&] { scrape(); });
+  wait_until([&] { return lines > 0; });
+  wait_until([&] { return scrape({.timeout = 500ms}).held({}) == Sums{{"mr", 3}}; });
+  is_writable = true;
+  first.get();
+  stop();
 }
 
 TEST_CASE_METHOD(StuckHost, "Some stuck functions leave threads for their sibling", "[threads]") {
@@ -115,7 +149,7 @@ TEST_CASE_METHOD(StuckHost, "Some stuck functions leave threads for their siblin
     host->files["sys/class/infiniband/" + name + "/device/physfn"] = "../0000:3b:00.0";
   }
   stuck_devices = 21;
-  View view({});
+  View view;
   for (int tries = 0; tries < 20 && view.held({}).empty(); ++tries) view = scrape({.timeout = 1s});
   CHECK(view.sum_by("rdma_process_resources", "device") == Sums{{"vf21", 3}});
 }

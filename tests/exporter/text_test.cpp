@@ -4,7 +4,6 @@
 #include <random>
 
 #include "base/strings.hpp"
-#include "collectors/metrics.hpp"
 #include "exporter/formats/exposition.hpp"
 #include "exporter/formats/printable.hpp"
 #include "exporter/http/negotiation.hpp"
@@ -34,14 +33,14 @@ TEST_CASE("Text stays as it is unless it is broken or could act") {
 TEST_CASE("Any bytes give one valid line for each distinct label, in both formats") {
   const Format format = GENERATE(Format::prometheus_text, Format::openmetrics);
   std::mt19937 random(4);
-  SnapshotBuilder builder;
+  Samples samples;
   std::set<std::string> expected;
   for (int round = 0; round < 3000; ++round) {
     const std::string text = random_text(random);
-    builder.add(metrics::kExporterFoldedOwners, {text}, 1);
+    samples.add<metrics::kExporterFoldedOwners>(1, text);
     expected.insert(printable(text));
   }
-  const std::string output = render(std::move(builder).build(), format);
+  const std::string output = render(families_of(samples), format);
   REQUIRE(utf8::is_valid(output));
   REQUIRE(std::none_of(output.begin(), output.end(),
                        [](unsigned char c) { return c < ' ' && c != '\n'; }));
@@ -54,6 +53,20 @@ TEST_CASE("Any bytes give one valid line for each distinct label, in both format
     found.insert(nlohmann::json::parse(quoted.substr(0, quoted.size() - 3)).get<std::string>());
   }
   CHECK(found == std::multiset<std::string>(expected.begin(), expected.end()));
+}
+
+template <const Metric& kMetric, typename... Values>
+constexpr bool kCanAdd = requires(Samples samples, Values... labels) {
+  samples.template add<kMetric>(1, labels...);
+};
+constexpr Metric kUnlisted{"rdma_unlisted", "device", ""};
+
+TEST_CASE("A sample with the wrong number of labels cannot be written, so it breaks no scrape") {
+  using Text = std::string;
+  CHECK(kCanAdd<metrics::kResourceCurrent, Text, Text>);
+  CHECK(!kCanAdd<metrics::kResourceCurrent, Text>);
+  CHECK(!kCanAdd<metrics::kResourceCurrent, Text, Text, Text>);
+  CHECK(!kCanAdd<kUnlisted, Text>);
 }
 
 TEST_CASE("Any bytes give one valid line of log") {
@@ -70,10 +83,10 @@ TEST_CASE("Any bytes give one valid line of log") {
 }
 
 TEST_CASE("OpenMetrics names a counter's family without its suffix, and keeps every digit") {
-  SnapshotBuilder builder;
-  builder.add(metrics::kPortTransmitBytes, {"d", ""}, 9007199254740991.0);
-  builder.add(metrics::kOwnCpuSeconds, {}, 0.25);
-  const std::string text = render(std::move(builder).build(), Format::openmetrics);
+  Samples samples;
+  samples.add<metrics::kPortTransmitBytes>(9007199254740991.0, "d", "");
+  samples.add<metrics::kOwnCpuSeconds>(0.25);
+  const std::string text = render(families_of(samples), Format::openmetrics);
   CHECK(text.find("# TYPE rdma_port_transmit_bytes counter\n"
                   "rdma_port_transmit_bytes_total{device=\"d\"} 9007199254740991\n") !=
         std::string::npos);

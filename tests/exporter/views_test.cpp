@@ -3,6 +3,7 @@
 #include "exporter/formats/html.hpp"
 #include "exporter/formats/table.hpp"
 #include "exporter/views/diagnosis.hpp"
+#include "exporter/views/json.hpp"
 #include "exporter/views/overview_text.hpp"
 #include "exporter/views/verdict.hpp"
 #include "tests/support/scene.hpp"
@@ -11,7 +12,7 @@
 namespace rdma {
 namespace {
 
-Overview overview_now(Scene& scene) { return overview_of(scene.scrape().snapshot()); }
+HostView view_now(Scene& scene) { return scene.scraper().scrape(); }
 
 void fail_command(Scene& scene, unsigned command) {
   scene.host->intercept = [command](const FakeHost::Asked& asked) {
@@ -50,17 +51,34 @@ TEST_CASE("Holdings that could not be read are absent, and do not count as growt
   scene.host->add(scene.device, nldev::kMrTable, 5, made_by(100) + of_length(10));
   scene.host->add(scene.device, nldev::kPdTable, 1, made_by(100));
   fail_command(scene, RDMA_NLDEV_CMD_RES_MR_GET);
-  const Overview first = overview_now(scene);
-  CHECK(first.holders.at(0).held ==
-        Holder::Amounts{{"pd", 1}, {"cq", 0}, {"qp", 0}, {"srq", 0}, {"cm_id", 0}, {"ctx", 0}});
+  const HostView first = view_now(scene);
+  CHECK(first.ranked_holders().at(0)->amount("cq") == 0);
+  CHECK(!first.ranked_holders().at(0)->amount("mr"));
 
   scene.host->intercept = {};
   scene.host->add(scene.device, nldev::kPdTable, 2, made_by(100));
-  const Overview second = overview_now(scene);
+  const HostView second = view_now(scene);
   const Growth growth(first);
-  CHECK(growth.of(second.holders.at(0), "pd") == 2);
-  CHECK(!growth.of(second.holders.at(0), "mr"));
-  CHECK(render_overview(second, 1, &growth, {}).find("  3(+2)   5  ") != std::string::npos);
+  CHECK(growth.of(*second.ranked_holders().at(0), "pd") == 2);
+  CHECK(!growth.of(*second.ranked_holders().at(0), "mr"));
+  CHECK(render_overview(second, second.ranked_holders(), 1, &growth, {}).find("  3(+2)   5  ") !=
+        std::string::npos);
+}
+
+TEST_CASE("A note says why totals and holders differ when a job exits in mid-scrape") {
+  Scene scene;
+  scene.host->add(scene.device, nldev::kMrTable, 5, made_by(100));
+  CHECK(view_now(scene).disagreements().empty());
+  scene.host->intercept = [&](const FakeHost::Asked& asked) {
+    if (asked.command == RDMA_NLDEV_CMD_RES_MR_GET)
+      scene.host->devices.at(0).tables.at("mr").clear();
+    return std::nullopt;
+  };
+  const HostView view = view_now(scene);
+  REQUIRE(view.disagreements().size() == 1);
+  CHECK(view.disagreements()[0].starts_with(
+      "mlx5_0: the mr total is 5, but its holders add up to 0"));
+  CHECK(overview_json(view, {}, 0, nullptr).find(R"("notes":["mlx5_0)") != std::string::npos);
 }
 
 TEST_CASE("The threshold is met exactly, against the lower of max and ceiling") {
@@ -69,7 +87,7 @@ TEST_CASE("The threshold is met exactly, against the lower of max and ceiling") 
   scene.config.settings.ceilings = {{"", "pd", 10}, {"", "mr", 100}};
   scene.host->add(scene.device, nldev::kPdTable, 7, made_by(100));
   scene.host->add(scene.device, nldev::kMrTable, 7, made_by(100));
-  const Overview overview = overview_now(scene);
+  const HostView overview = view_now(scene);
   CHECK(judge(overview, {.threshold = 70.1 / 100}, {}).exit_status() == 0);
   CHECK(judge(overview, {.threshold = 70.0 / 100}, {}).failures ==
         std::vector<std::string>{"mlx5_0: pd is at 70.0% of its ceiling (7 of 10)",
@@ -81,7 +99,7 @@ TEST_CASE("A check does not clear a job that it cannot see") {
   scene.host->add(scene.device, nldev::kMrTable, 1, made_by(100));
   const auto status_in = [&](const std::string& cgroup) {
     scene.host->files["proc/100/cgroup"] = cgroup;
-    return judge(overview_now(scene), {}, {.jobs = {"12"}}).exit_status();
+    return judge(view_now(scene), {}, {.jobs = {"12"}}).exit_status();
   };
   const std::string slurm = "0::/system.slice/slurmstepd.scope/";
   CHECK(status_in(slurm + "job_12/step_0/user\n") == 1);
@@ -95,7 +113,7 @@ TEST_CASE("A check does not clear a job that it cannot see") {
 TEST_CASE("A device list that failed is no reason to say that devices are missing") {
   Scene scene;
   fail_command(scene, RDMA_NLDEV_CMD_GET);
-  CHECK(judge(overview_now(scene), {.devices = 1, .active_ports = 1}, {}).exit_status() == 3);
+  CHECK(judge(view_now(scene), {.devices = 1, .active_ports = 1}, {}).exit_status() == 3);
 }
 
 TEST_CASE("The doctor tells the causes of missing limits apart") {
@@ -104,8 +122,7 @@ TEST_CASE("The doctor tells the causes of missing limits apart") {
     scene.host->files["verbs"] = fail(std::move(error));
     if (has_uverbs) scene.host->files["sys/class/infiniband_verbs/uverbs0/ibdev"] = "mlx5_0\n";
     scene.host->files["dev/infiniband/uverbs0"] = "17";
-    const Snapshot snapshot = scene.scrape().snapshot();
-    for (const Finding& finding : diagnose(*scene.host, snapshot, overview_of(snapshot))) {
+    for (const Finding& finding : diagnose(*scene.host, view_now(scene))) {
       if (finding.subject == "uverbs") return finding.mend;
     }
     return std::string();

@@ -3,6 +3,7 @@
 #include <utf8.h>
 
 #include "exporter/formats/exposition.hpp"
+#include "exporter/metrics/renderer.hpp"
 #include "exporter/scrape/scraper.hpp"
 #include "exporter/views/json.hpp"
 #include "exporter/views/overview_text.hpp"
@@ -19,16 +20,16 @@ void insist_on_text(std::string_view text) {
   insist(text.find('\x1b') == std::string_view::npos, "output has no escape");
 }
 
-void show_everything(Host& host, const Snapshot& snapshot, const Growth& growth) {
-  const Overview overview = overview_of(snapshot);
-  insist_on_text(render(snapshot, Format::openmetrics));
-  insist_on_text(render_overview(overview, SIZE_MAX, &growth, {.is_interactive = true}));
-  insist_on_text(overview_json(overview, SIZE_MAX, &growth));
-  insist_on_text(findings_json(overview, diagnose(host, snapshot, overview)));
+void show_everything(Host& host, const HostView& view, MetricsRenderer& metrics,
+                     const Growth& growth) {
+  insist_on_text(render(metrics.render(view), Format::openmetrics));
+  insist_on_text(
+      render_overview(view, view.ranked_holders(), SIZE_MAX, &growth, {.is_interactive = true}));
+  insist_on_text(view_json(view, view.ranked_holders(), SIZE_MAX, &growth));
+  insist_on_text(findings_json(view, diagnose(host, view)));
   insist_on_text(verdict_json(
-      overview,
-      judge(overview, {.threshold = 0.9, .are_all_ports_active = true}, {.jobs = {"3385"}})));
-  const std::string page = render_page(overview, {"/metrics", "host", ""});
+      view, judge(view, {.threshold = 0.9, .are_all_ports_active = true}, {.jobs = {"3385"}})));
+  const std::string page = render_page(view, {"/metrics", "host", ""});
   insist_on_text(page);
   insist(page.find("<svg onload") == std::string::npos, "a comm is no HTML");
 }
@@ -36,18 +37,18 @@ void show_everything(Host& host, const Snapshot& snapshot, const Growth& growth)
 void play(Capture capture, const std::string& kind) {
   ScraperConfig config{.timeout = std::chrono::hours(1), .is_replay = true};
   config.settings.max_dumped_objects = capture.header.max_dumped_objects;
-  config.settings.listed = kind == kCountersKind ? "qp_counters" : kind;
+  config.model.listed_kind = kind;
   if (capture.header.has_all_namespaces) config.enabled.insert(find_collector("netns"));
   Player player(std::move(capture.passes));
   Scraper scraper(player.host(), config, [](auto&&...) {});
   const ObjectList::Choice choice{kind, {}, false};
+  MetricsRenderer metrics(config.settings, [](auto&&...) {});
   std::optional<Growth> growth;
   do {
-    const Snapshot snapshot = scraper.scrape({.outwaits_slow_runs = true});
-    const Overview overview = overview_of(snapshot);
-    if (!growth) growth.emplace(overview);
-    show_everything(*player.host(), snapshot, *growth);
-    write_objects_json(overview, kind, ObjectList(snapshot, overview, choice), insist_on_text);
+    const HostView view = scraper.scrape({.outwaits_slow_runs = true});
+    if (!growth) growth.emplace(view);
+    show_everything(*player.host(), view, metrics, *growth);
+    write_objects_json(view, kind, ObjectList(view, choice), insist_on_text);
   } while (player.advance());
 }
 

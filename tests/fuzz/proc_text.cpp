@@ -1,6 +1,6 @@
 // The input is a file of /proc, a cgroup's path or a comm.
 
-#include "collectors/owners/proc_text.hpp"
+#include "collectors/processes/proc_text.hpp"
 
 #include <utf8.h>
 
@@ -21,7 +21,7 @@ void fuzz(std::string_view input) {
     std::ignore = labelled_number(input, label);
     std::ignore = labelled_number(input, label, 16);
   }
-  for (const Workload& workload : {workload_of_path(input), workload_of_process(input)}) {
+  for (const CgroupWorkload& workload : {workload_of_path(input), workload_of_process(input)}) {
     insist(is_part(workload.cgroup) && is_part(workload.hpc_job) && is_part(workload.container_id),
            "a workload's names are not made up");
   }

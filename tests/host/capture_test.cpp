@@ -20,7 +20,8 @@ View replay(std::string content) {
   do {
     scraper.scrape();
   } while (player.advance());
-  return View(scraper.scrape());
+  MetricsRenderer renderer({}, [](auto&&...) {});
+  return {scraper.scrape(), renderer};
 }
 
 std::string file_of(const RecordedPass& pass) {

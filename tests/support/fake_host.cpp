@@ -1,6 +1,5 @@
 #include "tests/support/fake_host.hpp"
 
-#include <array>
 #include <cerrno>
 #include <set>
 
@@ -8,10 +7,6 @@
 
 namespace rdma {
 namespace {
-
-const std::array kAllTables = {&nldev::kPdTable,   &nldev::kCqTable, &nldev::kQpTable,
-                               &nldev::kCmIdTable, &nldev::kMrTable, &nldev::kCtxTable,
-                               &nldev::kSrqTable};
 
 template <typename Value>
 Value take_value(std::string_view bytes) {
@@ -84,7 +79,7 @@ std::optional<std::uint32_t> FakeHost::Asked::device() const {
 std::uint32_t FakeHost::add_device(const std::string& name) {
   FakeDevice& device = devices[next_index_];
   device.name = name;
-  for (const nldev::Table* table : kAllTables) device.tables[table->name] = {};
+  for (const nldev::Table* table : nldev::kTables) device.tables[table->name] = {};
   std::string limits;
   append_named_value(limits, "qp", 262144);
   append_named_value(limits, "srq", 0);
@@ -169,7 +164,7 @@ Flow FakeHost::reply(const Asked& asked, const DatagramReader& reader) {
         wire::data(wire::u8(RDMA_NLDEV_ATTR_PORT_STATE, 4) +
                    (netdev.empty() ? "" : wire::text(RDMA_NLDEV_ATTR_NDEV_NAME, netdev))));
   }
-  for (const nldev::Table* table : kAllTables) {
+  for (const nldev::Table* table : nldev::kTables) {
     if (table->command != asked.command) continue;
     const Objects& objects = device->second.tables.at(table->name);
     if (asked.is_dump) return dump(asked, *table, objects, reader);

@@ -50,6 +50,7 @@ class FakeHost : public Host {
   std::shared_ptr<Host> in_namespace(const Path& path, std::uint64_t inode) override;
   Time now() override;
   void pause(Duration duration) override;
+  bool is_thread_blocked(int /*thread*/) override { return !is_short_of_cpu; }
 
   std::map<std::uint32_t, FakeDevice> devices;
   // By "proc/PATH", "sys/PATH", "logs/PATH", "dev/PATH", "verbs" or "ethtool/NETDEV".
@@ -58,6 +59,8 @@ class FakeHost : public Host {
   std::size_t entries_per_datagram = 400;
   // Otherwise only advance() moves the clock, so that a slow machine changes no result.
   bool follows_real_time = false;
+  // Whether a worker that makes no progress waits for a CPU, and not for the kernel.
+  std::atomic<bool> is_short_of_cpu = false;
   // May answer in the model's place, or just take time. Runs on the workers' threads.
   std::function<std::optional<Datagrams>(const Asked&)> intercept;
   std::function<void(const Asked&)> between_datagrams;

@@ -16,7 +16,7 @@ std::string label_in(const prometheus::ClientMetric& series, const std::string& 
 
 Sums View::sum_by(std::string_view metric, const std::string& label, const Selector& where) const {
   Sums sums;
-  for (const prometheus::MetricFamily& family : snapshot_.families) {
+  for (const prometheus::MetricFamily& family : families_) {
     if (family.name != metric) continue;
     for (const prometheus::ClientMetric& series : family.metric) {
       const auto matches = [&](const auto& one) {
@@ -36,7 +36,7 @@ std::optional<double> View::sum(std::string_view metric, const Selector& where) 
 
 std::string View::failed() const {
   std::string names;
-  for (const prometheus::MetricFamily& family : snapshot_.families) {
+  for (const prometheus::MetricFamily& family : families_) {
     if (family.name != "rdma_collector_success") continue;
     for (const prometheus::ClientMetric& series : family.metric) {
       if (series.gauge.value != 0) continue;
@@ -49,7 +49,7 @@ std::string View::failed() const {
 
 std::size_t View::series() const {
   std::size_t count = 0;
-  for (const prometheus::MetricFamily& family : snapshot_.families) count += family.metric.size();
+  for (const prometheus::MetricFamily& family : families_) count += family.metric.size();
   return count;
 }
 
@@ -61,10 +61,15 @@ Scene::Scene() {
 
 Scraper& Scene::scraper() {
   const auto log = [this](LogLevel level, std::string_view /*message*/, const LogFields& fields) {
+    if (level < LogLevel::warn) return;
+    if (on_warning) on_warning();
     const std::lock_guard lock(mutex_);
-    if (level >= LogLevel::warn) warnings_.push_back(format_log_fields(LogFormat::logfmt, fields));
+    warnings_.push_back(format_log_fields(LogFormat::logfmt, fields));
   };
-  if (!scraper_) scraper_ = std::make_unique<Scraper>(host, config, log);
+  if (!scraper_) {
+    scraper_ = std::make_unique<Scraper>(host, config, log);
+    renderer_ = std::make_unique<MetricsRenderer>(config.settings, log);
+  }
   return *scraper_;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exporter/metrics/renderer.hpp"
 #include "exporter/scrape/scraper.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/fake_host.hpp"
@@ -9,10 +10,12 @@ namespace rdma {
 using Selector = std::map<std::string, std::string>;  // an empty value matches an absent label
 using Sums = std::map<std::string, double>;
 
-// Queries over a snapshot.
+// A scrape, and queries over its series.
 class View {
  public:
-  explicit View(Snapshot snapshot) : snapshot_(std::move(snapshot)) {}
+  View() = default;
+  View(HostView view, MetricsRenderer& renderer)
+      : view_(std::move(view)), families_(renderer.render(view_)) {}
 
   Sums sum_by(std::string_view metric, const std::string& label, const Selector& where = {}) const;
   // The sum of the matching series; absent if there are none.
@@ -26,10 +29,11 @@ class View {
   // Each as "collector device", and separated by commas.
   std::string failed() const;
   std::size_t series() const;
-  const Snapshot& snapshot() const { return snapshot_; }
+  const HostView& typed() const { return view_; }
 
  private:
-  Snapshot snapshot_;
+  HostView view_;
+  MetricFamilies families_;
 };
 
 // A scraper on a model host that has one device, mlx5_0, and a process, 100 "app".
@@ -38,7 +42,10 @@ struct Scene {
 
   // The configuration is fixed by the first call.
   Scraper& scraper();
-  View scrape(const ScrapeRequest& request = {}) { return View(scraper().scrape(request)); }
+  View scrape(const ScrapeRequest& request = {}) {
+    HostView view = scraper().scrape(request);
+    return {std::move(view), *renderer_};
+  }
   std::vector<std::string> warnings();
   // Waits for the workers.
   void stop() { scraper_.reset(); }
@@ -46,10 +53,12 @@ struct Scene {
   std::shared_ptr<FakeHost> host = std::make_shared<FakeHost>();
   std::uint32_t device = host->add_device("mlx5_0");
   ScraperConfig config;
+  std::function<void()> on_warning;
 
  private:
   std::mutex mutex_;
   std::vector<std::string> warnings_;
+  std::unique_ptr<MetricsRenderer> renderer_;
   std::unique_ptr<Scraper> scraper_;
 };
 

@@ -1,0 +1,103 @@
+#include <limits>
+
+#include "collectors/objects/table_reader.hpp"
+#include "collectors/processes/proc_reader.hpp"
+#include "collectors/registry.hpp"
+
+namespace rdma {
+namespace {
+
+constexpr std::uint64_t kImplicitOdpLength = std::numeric_limits<std::uint64_t>::max();
+
+void set_link(const nldev::Table& table, const nldev::Resource& resource, Object& object) {
+  if (&table == &nldev::kCmIdTable) {
+    object.link = Link::qp;
+    object.parent = resource.qp.value_or(0);
+  } else if (&table == &nldev::kQpTable && resource.kernel_owner == "rdma_cm") {
+    object.link = Link::cm_id;
+  } else if (resource.pd && &table != &nldev::kPdTable) {
+    object.link = Link::pd;
+    object.parent = *resource.pd;
+  } else if (resource.context && &table != &nldev::kCtxTable) {
+    object.link = Link::context;
+    object.parent = *resource.context;
+  }
+}
+
+Object object_of(const nldev::Table& table, const nldev::Resource& resource) {
+  Object object{.traits = {resource.port, resource.port_space, resource.type, resource.state,
+                           resource.poll_context},
+                .attributes = resource.attributes};
+  object.traits.has_id = resource.id.has_value();
+  if (resource.users) object.traits.is_unused = *resource.users == 0;
+  if (resource.length == kImplicitOdpLength) {
+    object.traits.size = Traits::Size::whole_address_space;
+  } else if (resource.length || resource.cq_entries) {
+    object.traits.size = Traits::Size::known;
+    object.size = resource.length.value_or(resource.cq_entries.value_or(0));
+  }
+  set_link(table, resource, object);
+  return object;
+}
+
+// Finds who made each object of one walk. Neighbours mostly have the same creator.
+class Creators {
+ public:
+  explicit Creators(ProcReader& proc) : proc_(proc) {}
+
+  // Null if the thread has exited. Valid until the next call.
+  const OwnerId* of(const nldev::Resource& resource) {
+    if (resource.kernel_owner) {
+      module_.module = *resource.kernel_owner;
+      return &module_;
+    }
+    if (resource.thread != thread_) {
+      thread_ = resource.thread;
+      process_ = thread_ ? proc_.process_of_thread(*thread_) : nullptr;
+    }
+    return process_ ? &process_->id : nullptr;
+  }
+
+ private:
+  ProcReader& proc_;
+  OwnerId module_ = OwnerId::of_module("");
+  std::optional<std::uint32_t> thread_;
+  OwnerRef process_;
+};
+
+class TableCollector : public Collector {
+ public:
+  explicit TableCollector(const nldev::Table& table) : table_(table) {}
+
+  Result<Report> collect(const Context& context) override {
+    ObjectStore::Walk walk(*context.store, table_.name, context.host.now());
+    if (!walk) return fail(Reason::timed_out, "an earlier reading of this table has not returned");
+    Creators creators(context.proc);
+    std::uint32_t without_id = 0;
+    const auto read =
+        read_table(context, table_, walk, hints_, [&](const nldev::Resource& resource, Time now) {
+          Object object = object_of(table_, resource);
+          object.id = resource.id ? *resource.id : without_id++;
+          object.creator = creators.of(resource);
+          return walk.observe(object, now);
+        });
+    if (!read) return fail(read.error());
+    const auto refreshed = context.proc.refresh(context.store->processes(), context.processes);
+    if (!refreshed) return fail(refreshed.error());
+    Report report{.wanted = walk.finish(read->skipped_nothing)};
+    if (read->problem) report.problems.push_back(*read->problem);
+    return report;
+  }
+
+ private:
+  const nldev::Table& table_;
+  WalkHints hints_;
+};
+
+}  // namespace
+
+std::unique_ptr<Collector> make_table_collector(const nldev::Table& table) {
+  return std::make_unique<TableCollector>(table);
+}
+
+}  // namespace rdma

@@ -1,0 +1,119 @@
+#include "collectors/processes/proc_reader.hpp"
+
+#include <linux/capability.h>
+
+#include "base/strings.hpp"
+#include "collectors/processes/proc_text.hpp"
+
+namespace rdma {
+
+Path process_file(std::uint32_t pid, std::string_view name) {
+  return {Root::procfs, std::to_string(pid) + "/" + std::string(name)};
+}
+
+ProcReader::Entry& ProcReader::entry_of(std::uint32_t thread, bool must_lead) {
+  std::unique_lock lock(mutex_);
+  Entry& entry = entries_[thread];
+  lock.unlock();
+  std::call_once(entry.owner_read, [&] {
+    entry.read_at = host_->now();
+    entry.owner = read_owner(thread, must_lead, entry);
+  });
+  return entry;
+}
+
+// Gives empty text for any failure.
+std::string ProcReader::note_shortage(Result<std::string> answer) {
+  if (answer) return std::move(*answer);
+  if (is_shortage(answer.error())) {
+    const std::lock_guard lock(mutex_);
+    shortage_ = fail_with_errno(answer.error().code, "the exporter cannot read /proc").value();
+  }
+  return {};
+}
+
+Result<void> ProcReader::status() {
+  const std::lock_guard lock(mutex_);
+  if (shortage_) return fail(*shortage_);
+  return {};
+}
+
+bool ProcReader::is_running(const OwnerId& process) {
+  const OwnerRef now = process_of_thread(process.pid);
+  return now && now->id == process;
+}
+
+Result<void> ProcReader::refresh(const std::set<OwnerId>& processes, ProcessTable& table) {
+  for (const OwnerId& process : processes) {
+    const Entry& entry = entry_of(process.pid, false);
+    if (auto readable = status(); !readable) return readable;
+    // The pid may now be that of another process's thread.
+    const bool leads = entry.owner && entry.owner->id.pid == process.pid;
+    table.update(process, leads ? entry.owner : nullptr, entry.read_at);
+  }
+  return status();
+}
+
+const std::string& ProcReader::cgroups(std::uint32_t pid) {
+  Entry& entry = entry_of(pid, false);
+  std::call_once(entry.cgroups_read,
+                 [&] { entry.cgroups = read(process_file(pid, entry.live_thread + "cgroup")); });
+  return entry.cgroups;
+}
+
+// nldev gives thread ids as our pid namespace numbers them. If /proc is that of an outer namespace,
+// which shows in our having several ids there, the same numbers are other processes.
+bool ProcReader::procfs_has_our_ids() {
+  std::call_once(ids_checked_, [&] {
+    const std::string own = read({Root::procfs, "self/status"});
+    has_our_ids_ = labelled_line(own, "NSpid:").value_or("").find('\t') == std::string::npos;
+  });
+  return has_our_ids_;
+}
+
+// Once the first thread has exited, only the others show the process's memory and cgroups.
+std::optional<std::uint64_t> ProcReader::pinned_kibibytes(std::uint32_t pid,
+                                                          std::string_view status, Entry& entry) {
+  if (const auto pinned = labelled_number(status, "VmPin:")) return pinned;
+  if (labelled_number(status, "Threads:").value_or(1) == 1) return std::nullopt;
+  const auto threads = host_->list_directory(process_file(pid, "task"));
+  if (!threads) note_shortage(fail(threads.error()));
+  for (const std::string& thread : threads.value_or(std::vector<std::string>())) {
+    const std::string folder = "task/" + thread + "/";
+    if (const auto pinned = labelled_number(read(process_file(pid, folder + "status")), "VmPin:")) {
+      entry.live_thread = folder;
+      return pinned;
+    }
+  }
+  return std::nullopt;
+}
+
+OwnerRef ProcReader::read_owner(std::uint32_t thread, bool must_lead, Entry& entry) {
+  const std::string status = procfs_has_our_ids() ? read(process_file(thread, "status")) : "";
+  const auto leader = labelled_number(status, "Tgid:");
+  if (leader && *leader != thread) {
+    return must_lead ? nullptr : entry_of(static_cast<std::uint32_t>(*leader), true).owner;
+  }
+  auto owner = std::make_shared<Owner>(Owner{{OwnerId::Kind::process, thread}});
+  if (!leader) {
+    // With hidepid, the pid alone is still worth having.
+    const auto exists = host_->check_is_process(thread);
+    note_shortage(exists);
+    return exists ? owner : nullptr;
+  }
+  auto stat = parse_proc_stat(read(process_file(thread, "stat")));
+  if (!stat) return nullptr;
+  owner->comm = std::move(stat->comm);
+  owner->id.start_ticks = stat->start_ticks;
+  if (const auto uid = labelled_number(status, "Uid:")) {
+    owner->uid = static_cast<std::uint32_t>(*uid);
+  }
+  if (const auto pinned = pinned_kibibytes(thread, status, entry)) {
+    owner->pinned_bytes = *pinned * 1024;
+  }
+  owner->has_ipc_lock =
+      (labelled_number(status, "CapEff:", 16).value_or(0) >> CAP_IPC_LOCK & 1U) != 0;
+  return owner;
+}
+
+}  // namespace rdma

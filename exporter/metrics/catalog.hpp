@@ -1,0 +1,209 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <string_view>
+
+namespace rdma {
+
+struct Metric {
+  std::string_view name;
+  std::string_view labels;  // their names, separated by spaces
+  std::string_view help;
+
+  constexpr bool is_counter() const { return name.ends_with("_total"); }
+  constexpr std::size_t label_count() const {
+    return labels.empty() ? 0 : 1 + static_cast<std::size_t>(std::ranges::count(labels, ' '));
+  }
+};
+
+}  // namespace rdma
+
+// Each metric's one definition. The output and docs/metrics.md are both made from these.
+namespace rdma::metrics {
+
+inline constexpr Metric kDeviceInfo{
+    "rdma_device_info",
+    "device node_type protocol node_guid firmware driver board_id pci_address parent netns",
+    "Always 1. parent is a virtual function's physical function; netns is set on devices of other "
+    "network namespaces."};
+inline constexpr Metric kResourceCurrent{
+    "rdma_resource_current", "device resource",
+    "Objects that exist on the device, by the kernel's summary, driver QPs included."};
+inline constexpr Metric kResourceMax{"rdma_resource_max", "device resource",
+                                     "The device's advertised limit. Absent where it has none."};
+inline constexpr Metric kResourceCeiling{"rdma_resource_ceiling", "device resource",
+                                         "A lower limit that the operator set with --ceiling."};
+inline constexpr Metric kMrCeilingBytes{
+    "rdma_mr_ceiling_bytes", "device",
+    "A limit on registered bytes that the operator set with --ceiling."};
+
+inline constexpr Metric kProcessResources{"rdma_process_resources", "device pid comm resource",
+                                          "Objects that the owner holds."};
+inline constexpr Metric kProcessUnusedResources{"rdma_process_unused_resources",
+                                                "device pid comm resource",
+                                                "PDs and CQs that no other object uses."};
+inline constexpr Metric kProcessQps{"rdma_process_qps", "device pid comm port qp_type state",
+                                    "Queue pairs. One has no port before INIT."};
+inline constexpr Metric kProcessCmIds{"rdma_process_cm_ids",
+                                      "device pid comm port port_space state",
+                                      "Connection manager identifiers."};
+inline constexpr Metric kProcessCqEntries{
+    "rdma_process_cq_entries", "device pid comm poll_context",
+    "Sum of CQ capacities. Only kernel CQs have a poll_context."};
+inline constexpr Metric kProcessMrBytes{"rdma_process_mr_bytes", "device pid comm",
+                                        "Sum of MR lengths, without implicit ODP regions. Overlaps "
+                                        "count twice, so this is not pinned memory."};
+inline constexpr Metric kProcessImplicitOdpMrs{"rdma_process_implicit_odp_mrs", "device pid comm",
+                                               "MRs that span the whole address space."};
+inline constexpr Metric kProcessAgedMrs{
+    "rdma_process_aged_mrs", "device pid comm older_than",
+    "MRs that this run of the exporter first saw at least older_than ago."};
+inline constexpr Metric kProcessAgedMrBytes{
+    "rdma_process_aged_mr_bytes", "device pid comm older_than",
+    "Sum of the lengths of MRs first seen at least older_than ago."};
+inline constexpr Metric kProcessHwStat{
+    "rdma_process_hw_stat_total", "device pid comm port counter",
+    "Hardware counters of the process's QP counter sets, closed ones included."};
+
+inline constexpr Metric kProcessInfo{
+    "rdma_process_info",
+    "pid comm uid cgroup unit container_id container pod pod_uid namespace hpc_job",
+    "Always 1, once for each exported pid."};
+inline constexpr Metric kProcessStartTime{
+    "rdma_process_start_time_seconds", "pid comm",
+    "When the process started, since the epoch. Tells a reused pid from the old one."};
+inline constexpr Metric kProcessPinnedBytes{
+    "rdma_process_pinned_bytes", "pid comm",
+    "Pinned memory (VmPin), which is what the memlock limit is checked against."};
+inline constexpr Metric kProcessMemlockLimit{
+    "rdma_process_memlock_limit_bytes", "pid comm",
+    "RLIMIT_MEMLOCK. Absent where it is unlimited or the process has CAP_IPC_LOCK."};
+inline constexpr Metric kCgroupCurrent{
+    "rdma_cgroup_resource_current", "cgroup device resource",
+    "hca_handle or hca_object charged to the cgroup and its descendants (rdma.current)."};
+inline constexpr Metric kCgroupMax{"rdma_cgroup_resource_max", "cgroup device resource",
+                                   "The cgroup's limit (rdma.max). Absent where it sets none."};
+
+inline constexpr Metric kPortInfo{"rdma_port_info", "device port link_layer netdev", "Always 1."};
+inline constexpr Metric kPortState{"rdma_port_state_id", "device port",
+                                   "0 NOP, 1 DOWN, 2 INIT, 3 ARMED, 4 ACTIVE, 5 ACTIVE_DEFER."};
+inline constexpr Metric kPortPhysicalState{
+    "rdma_port_physical_state_id", "device port",
+    "1 SLEEP, 2 POLLING, 3 DISABLED, 4 CONFIGURATION_TRAINING, 5 LINK_UP, 6 LINK_ERROR_RECOVERY, 7 "
+    "PHY_TEST, 9 OFFLINE, 11 TEST."};
+inline constexpr Metric kPortRate{"rdma_port_rate_bytes_per_second", "device port",
+                                  "The link's rate."};
+inline constexpr Metric kPortTransmitBytes{"rdma_port_transmit_bytes_total", "device port",
+                                           "Bytes sent, on every adapter that counts them."};
+inline constexpr Metric kPortReceiveBytes{"rdma_port_receive_bytes_total", "device port",
+                                          "Bytes received, on every adapter that counts them."};
+inline constexpr Metric kPortTransmitPackets{"rdma_port_transmit_packets_total", "device port",
+                                             "Packets sent, on every adapter that counts them."};
+inline constexpr Metric kPortReceivePackets{"rdma_port_receive_packets_total", "device port",
+                                            "Packets received, on every adapter that counts them."};
+inline constexpr Metric kPortStat{
+    "rdma_port_stat_total", "device port counter",
+    "The port's InfiniBand performance counters, other than its traffic."};
+inline constexpr Metric kPortStatSaturated{
+    "rdma_port_stat_saturated", "device port counter",
+    "1 where a narrow counter is stuck at its highest value and counts no more."};
+inline constexpr Metric kHwStat{
+    "rdma_hw_stat_total", "device port counter",
+    "Driver counters under the driver's own names. Those of the whole device have no port."};
+inline constexpr Metric kHwLevel{"rdma_hw_level", "device port counter",
+                                 "Driver statistics that are levels, such as active_qps."};
+inline constexpr Metric kHwStatEnabled{"rdma_hw_stat_enabled", "device port counter",
+                                       "Whether an optional counter is switched on."};
+inline constexpr Metric kQpSets{"rdma_qp_sets", "device port mode", "QP counter sets that exist."};
+inline constexpr Metric kQpSetBoundQps{"rdma_qp_set_bound_qps", "device port mode",
+                                       "QPs that are bound to a counter set."};
+inline constexpr Metric kQpSetStat{
+    "rdma_qp_set_stat_total", "device port qp_type counter",
+    "Hardware counters of the QP counter sets that have no owning process, closed ones included."};
+inline constexpr Metric kNetdevStat{"rdma_netdev_stat_total", "device port netdev counter",
+                                    "Selected ethtool counters of the port's network device."};
+inline constexpr Metric kNetdevLevel{"rdma_netdev_level", "device port netdev counter",
+                                     "Selected ethtool statistics that are levels."};
+
+inline constexpr Metric kCollectorSuccess{"rdma_collector_success", "collector device",
+                                          "1 if the collector's values are served, 0 if it failed. "
+                                          "Absent where the kernel or device lacks the feature."};
+inline constexpr Metric kCollectorDuration{"rdma_collector_duration_seconds", "collector device",
+                                           "How long the collector's last finished run took."};
+inline constexpr Metric kCollectorAge{"rdma_collector_age_seconds", "collector device",
+                                      "Time since collection of the served values began. An "
+                                      "expensive collector's result is kept between scrapes."};
+inline constexpr Metric kCollectorErrors{"rdma_collector_errors_total", "collector device reason",
+                                         "Runs that failed, wholly or in part."};
+inline constexpr Metric kExporterDevices{"rdma_exporter_devices", "",
+                                         "RDMA devices found and not excluded."};
+inline constexpr Metric kExporterFoldedOwners{"rdma_exporter_folded_owners", "device",
+                                              "Owners that are counted under [other]."};
+inline constexpr Metric kExporterInfo{
+    "rdma_exporter_info", "version revision source netns_mode",
+    "Always 1. source is live or replay; netns_mode is shared or exclusive."};
+inline constexpr Metric kOwnCpuSeconds{"process_cpu_seconds_total", "",
+                                       "User and system CPU time of the exporter."};
+inline constexpr Metric kOwnResidentBytes{"process_resident_memory_bytes", "",
+                                          "Resident memory of the exporter."};
+inline constexpr Metric kOwnOpenFds{"process_open_fds", "",
+                                    "Open file descriptors of the exporter."};
+inline constexpr Metric kOwnStartTime{"process_start_time_seconds", "",
+                                      "When the exporter started, since the epoch."};
+
+inline constexpr std::array kOfDevices = {&kDeviceInfo, &kResourceCurrent, &kResourceMax,
+                                          &kResourceCeiling, &kMrCeilingBytes};
+inline constexpr std::array kOfOwners = {
+    &kProcessResources,      &kProcessUnusedResources, &kProcessQps,
+    &kProcessCmIds,          &kProcessCqEntries,       &kProcessMrBytes,
+    &kProcessImplicitOdpMrs, &kProcessAgedMrs,         &kProcessAgedMrBytes,
+    &kProcessHwStat};
+inline constexpr std::array kOfProcesses = {&kProcessInfo,        &kProcessStartTime,
+                                            &kProcessPinnedBytes, &kProcessMemlockLimit,
+                                            &kCgroupCurrent,      &kCgroupMax};
+inline constexpr std::array kOfPorts = {&kPortInfo,
+                                        &kPortState,
+                                        &kPortPhysicalState,
+                                        &kPortRate,
+                                        &kPortTransmitBytes,
+                                        &kPortReceiveBytes,
+                                        &kPortTransmitPackets,
+                                        &kPortReceivePackets,
+                                        &kPortStat,
+                                        &kPortStatSaturated,
+                                        &kHwStat,
+                                        &kHwLevel,
+                                        &kHwStatEnabled,
+                                        &kQpSets,
+                                        &kQpSetBoundQps,
+                                        &kQpSetStat,
+                                        &kNetdevStat,
+                                        &kNetdevLevel};
+inline constexpr std::array kOfTheExporter = {
+    &kCollectorSuccess, &kCollectorDuration,    &kCollectorAge, &kCollectorErrors,
+    &kExporterDevices,  &kExporterFoldedOwners, &kExporterInfo, &kOwnCpuSeconds,
+    &kOwnResidentBytes, &kOwnOpenFds,           &kOwnStartTime};
+
+struct Group {
+  std::string_view title;
+  std::span<const Metric* const> members;
+};
+
+// Every metric, in the order of output.
+inline constexpr auto kGroups = std::to_array<Group>({
+    {"Devices", kOfDevices},
+    {"Owners", kOfOwners},
+    {"Processes and cgroups", kOfProcesses},
+    {"Ports and counters", kOfPorts},
+    {"The exporter", kOfTheExporter},
+});
+
+constexpr bool is_listed(const Metric& metric) {
+  return std::ranges::any_of(kGroups, [&](const Group& group) {
+    return std::ranges::count(group.members, metric.name, &Metric::name) > 0;
+  });
+}
+
+}  // namespace rdma::metrics

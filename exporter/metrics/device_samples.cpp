@@ -1,0 +1,111 @@
+#include "exporter/metrics/samples.hpp"
+#include "netlink/names.hpp"
+#include "netlink/protocol.hpp"
+
+namespace rdma {
+namespace {
+
+using namespace metrics;
+using DeviceSamples = SampleList<1>;
+
+void add_use(const Use& use, DeviceSamples& samples) {
+  if (use.is_in_bytes()) return samples.add<kMrCeilingBytes>(use.ceiling);
+  samples.add<kResourceCurrent>(use.current, use.resource);
+  samples.add<kResourceMax>(use.max, use.resource);
+  samples.add<kResourceCeiling>(use.ceiling, use.resource);
+}
+
+void add_port(const PortView& port, DeviceSamples& samples) {
+  samples.add<kPortInfo>(1, port.number, port.link_layer, port.netdev);
+  samples.add<kPortState>(port.state, port.number);
+  samples.add<kPortPhysicalState>(port.physical_state, port.number);
+  samples.add<kPortRate>(port.bytes_per_second, port.number);
+}
+
+void add_counter(const Counter& counter, DeviceSamples& samples) {
+  using Source = Counter::Source;
+  using Type = Counter::Type;
+  const auto& [port, source, type, name, value, netdev] = counter;
+  if (type == Type::is_saturated) return samples.add<kPortStatSaturated>(value, port, name);
+  if (type == Type::is_enabled) return samples.add<kHwStatEnabled>(value, port, name);
+  switch (source) {
+    case Source::transmit_bytes:
+      return samples.add<kPortTransmitBytes>(value, port);
+    case Source::receive_bytes:
+      return samples.add<kPortReceiveBytes>(value, port);
+    case Source::transmit_packets:
+      return samples.add<kPortTransmitPackets>(value, port);
+    case Source::receive_packets:
+      return samples.add<kPortReceivePackets>(value, port);
+    case Source::port:
+      return samples.add<kPortStat>(value, port, name);
+    case Source::driver:
+      if (type == Type::level) return samples.add<kHwLevel>(value, port, name);
+      return samples.add<kHwStat>(value, port, name);
+    case Source::netdev:
+      if (type == Type::level) return samples.add<kNetdevLevel>(value, port, netdev, name);
+      return samples.add<kNetdevStat>(value, port, netdev, name);
+  }
+}
+
+void add_counter_sets(const DeviceView& device, DeviceSamples& samples) {
+  struct Counts {
+    double sets = 0;
+    double qps = 0;
+  };
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Counts> by_port_and_mode;
+  for (const std::uint32_t port : device.port_numbers) {
+    by_port_and_mode[{port, RDMA_COUNTER_MODE_AUTO}] = {};
+    by_port_and_mode[{port, RDMA_COUNTER_MODE_MANUAL}] = {};
+  }
+  for (const OwnedSet& one : *device.counter_sets) {
+    Counts& counts = by_port_and_mode[{one.set.port, one.set.mode}];
+    ++counts.sets;
+    counts.qps += static_cast<double>(one.set.qps.size());
+  }
+  for (const auto& [key, counts] : by_port_and_mode) {
+    samples.add<kQpSets>(counts.sets, key.first, nldev::counter_mode_name(key.second));
+    samples.add<kQpSetBoundQps>(counts.qps, key.first, nldev::counter_mode_name(key.second));
+  }
+  for (const auto& [key, value] : device.unowned_counters) {
+    samples.add<kQpSetStat>(value, key.port, nldev::qp_type_name(key.qp_type), key.counter);
+  }
+}
+
+}  // namespace
+
+DeviceSamples samples_of_device(const DeviceView& device) {
+  DeviceSamples samples;
+  if (const auto& info = device.info) {
+    samples.add<kDeviceInfo>(1, info->node_type, info->protocol, info->node_guid, info->firmware,
+                             info->driver, info->board_id, info->pci_address, info->parent,
+                             info->netns);
+  }
+  for (const Use& use : device.uses) add_use(use, samples);
+  for (const PortView& port : device.ports) add_port(port, samples);
+  for (const Counter& counter : device.counters) add_counter(counter, samples);
+  if (device.counter_sets) add_counter_sets(device, samples);
+  return samples;
+}
+
+void add_exporter(const HostView& view, Samples& samples) {
+  if (view.found_devices) samples.add<kExporterDevices>(view.devices.size());
+  samples.add<kExporterInfo>(1, view.build.version, view.build.revision, view.source(),
+                             view.netns_mode);
+  samples.add<kOwnCpuSeconds>(view.usage.cpu_seconds);
+  samples.add<kOwnResidentBytes>(view.usage.resident_bytes);
+  samples.add<kOwnOpenFds>(view.usage.open_descriptors);
+  samples.add<kOwnStartTime>(view.usage.start_time);
+}
+
+void add_collector(const CollectorView& collector, Samples& samples) {
+  const auto& [name, device, success, duration, age, errors] = collector;
+  samples.add<kCollectorSuccess>(success, name, device);
+  samples.add<kCollectorDuration>(duration, name, device);
+  samples.add<kCollectorAge>(age, name, device);
+  for (const auto& [reason, count] : errors) {
+    samples.add<kCollectorErrors>(count, name, device, name_of(reason));
+  }
+}
+
+}  // namespace rdma

@@ -1,0 +1,72 @@
+#include "exporter/metrics/owner_cap.hpp"
+
+#include <algorithm>
+
+namespace rdma {
+namespace {
+
+// An owner that is shown gives way only to a clearly larger one, so that series do not flicker.
+constexpr double kIncumbentAdvantage = 1.25;
+
+}  // namespace
+
+std::vector<const Holder*> OwnerCap::rank(const DeviceView& device) const {
+  std::multimap<double, const Holder*, std::greater<>> by_weight;
+  for (const Holder& holder : device.holders) {
+    const double advantage = shown_.contains(holder.owner.id) ? kIncumbentAdvantage : 1;
+    by_weight.emplace(holder.weight * advantage, &holder);
+  }
+  std::vector<const Holder*> ranked;
+  ranked.reserve(by_weight.size());
+  for (const auto& [weight, holder] : by_weight) ranked.push_back(holder);
+  return ranked;
+}
+
+void OwnerCap::track_counters(const OwnerId& owner, const std::vector<Sample>& samples,
+                              bool is_folded) {
+  for (const auto& [metric, labels, value] : samples) {
+    if (!metric->is_counter()) continue;
+    double& last = last_counters_[owner][{metric, labels}];
+    if (is_folded) other_counters_[{metric, labels}] += std::max(value - last, 0.0);
+    last = std::max(last, value);
+  }
+}
+
+CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
+                             std::size_t max_owners, std::size_t& series_left) {
+  CappedOwners capped;
+  std::set<OwnerId> shown;
+  Sums other;
+  for (const Holder* const holder : rank(device)) {
+    const OwnerId& owner = holder->owner.id;
+    OwnerSamples own = samples_of(*holder);
+    std::vector<Sample>& samples = own.samples();
+    const bool has_place = shown.size() < max_owners;
+    if (has_place && samples.size() > series_left) capped.ran_out_of_series = true;
+    // [unknown] is never folded: it is how an operator sees that the exporter is blind.
+    const bool is_shown = owner.is_unknown() || (has_place && !capped.ran_out_of_series);
+    track_counters(owner, samples, !is_shown);
+    if (is_shown) {
+      if (!owner.is_unknown()) shown.insert(owner);
+      series_left -= std::min(series_left, samples.size());
+      capped.shown.emplace_back(holder, std::move(own));
+      continue;
+    }
+    ++capped.folded;
+    for (auto& [metric, labels, value] : samples) {
+      double& sum = other[{metric, labels}];
+      sum = metric->is_counter() ? other_counters_[{metric, labels}] : sum + value;
+    }
+  }
+  for (const auto& [series, value] : other) {
+    capped.other.samples().push_back({series.first, series.second, value});
+  }
+  shown_ = std::move(shown);
+  // A process that has only counters is absent from a scrape that leaves them out.
+  if (device.counter_sets) {
+    std::erase_if(last_counters_, [&](auto& last) { return device.holder(last.first) == nullptr; });
+  }
+  return capped;
+}
+
+}  // namespace rdma

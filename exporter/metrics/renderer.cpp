@@ -1,0 +1,53 @@
+#include "exporter/metrics/renderer.hpp"
+
+#include "exporter/metrics/samples.hpp"
+
+namespace rdma {
+
+bool MetricsRenderer::add_owners(const HostView& view, Samples& samples, Processes& exported) {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, OwnerCap> caps;
+  std::size_t series_left = max_series_;
+  bool has_enough_series = true;
+  for (const DeviceView& device : view.devices) {
+    OwnerCap& cap = caps[device.identity] = std::move(caps_[device.identity]);
+    CappedOwners capped = cap.apply(device, samples_of_holder, max_owners_, series_left);
+    has_enough_series = has_enough_series && !capped.ran_out_of_series;
+    for (auto& [holder, own] : capped.shown) {
+      const Owner& owner = holder->owner;
+      samples.add_all(std::move(own), device.name, owner.id.pid, owner.comm);
+      if (owner.id.is_process()) exported.emplace(owner.id.pid, &owner);
+    }
+    samples.add_all(std::move(capped.other), device.name, 0U, "[other]");
+    if (!device.kinds.empty() || device.counter_sets) {
+      samples.add<metrics::kExporterFoldedOwners>(capped.folded, device.name);
+    }
+  }
+  caps_ = std::move(caps);
+  return has_enough_series;
+}
+
+MetricFamilies MetricsRenderer::render(const HostView& view) {
+  Samples samples;
+  Processes exported;
+  if (!add_owners(view, samples, exported)) {
+    const Error fault{Reason::limit, "more than " + std::to_string(max_series_) +
+                                         " owner series (--limit.series); the rest are [other]"};
+    faults_.record({&fault, 1}, "", Clock::now());
+  }
+  if (view.has_result("process", "")) {
+    for (const auto& [pid, process] : exported) {
+      samples.add_all(samples_of_process(*process), pid, process->comm);
+    }
+  }
+  add_cgroups(view, exported, samples);
+  for (const DeviceView& device : view.devices) {
+    samples.add_all(samples_of_device(device), device.name);
+  }
+  for (const CollectorView& collector : view.collectors) add_collector(collector, samples);
+  add_collector({.name = "owners", .errors = faults_.counts()}, samples);
+  add_exporter(view, samples);
+  return families_of(std::move(samples));
+}
+
+}  // namespace rdma

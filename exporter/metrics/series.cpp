@@ -1,0 +1,55 @@
+#include "exporter/metrics/series.hpp"
+
+#include <algorithm>
+
+#include "base/strings.hpp"
+#include "exporter/formats/printable.hpp"
+
+namespace rdma {
+namespace {
+
+prometheus::MetricFamily family_of(const Metric& metric, std::vector<Sample*> samples) {
+  // Drivers repeat names, and two odd names may print alike. The first of them is kept.
+  std::ranges::stable_sort(samples, {}, &Sample::labels);
+  samples.erase(std::ranges::unique(samples, {}, &Sample::labels).begin(), samples.end());
+
+  const auto names = split(metric.labels, ' ');
+  prometheus::MetricFamily family;
+  family.name = metric.name;
+  family.help = metric.help;
+  family.type =
+      metric.is_counter() ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+  family.metric.reserve(samples.size());
+  for (Sample* const sample : samples) {
+    prometheus::ClientMetric& series = family.metric.emplace_back();
+    (metric.is_counter() ? series.counter.value : series.gauge.value) = sample->value;
+    series.label.reserve(names.size());
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      if (sample->labels[at].empty()) continue;
+      series.label.push_back({std::string(names[at]), std::move(sample->labels[at])});
+    }
+    sample->labels = Labels();
+  }
+  return family;
+}
+
+}  // namespace
+
+MetricFamilies families_of(Samples samples) {
+  std::map<const Metric*, std::vector<Sample*>> by_metric;
+  for (Sample& sample : samples.samples()) {
+    for (std::string& label : sample.labels) label = printable(label);
+    by_metric[sample.metric].push_back(&sample);
+  }
+  MetricFamilies families;
+  for (const metrics::Group& group : metrics::kGroups) {
+    for (const Metric* metric : group.members) {
+      if (auto node = by_metric.extract(metric)) {
+        families.push_back(family_of(*metric, std::move(node.mapped())));
+      }
+    }
+  }
+  return families;
+}
+
+}  // namespace rdma

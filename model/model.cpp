@@ -1,0 +1,67 @@
+#include "model/model.hpp"
+
+namespace rdma {
+
+std::shared_ptr<ObjectStore> Model::store_of(const std::string& identity) {
+  const std::lock_guard lock(mutex_);
+  Device& device = devices_[identity];
+  if (!device.store) device.store = std::make_shared<ObjectStore>(processes_, settings_);
+  return device.store;
+}
+
+Model::Devices Model::devices() const {
+  const std::lock_guard lock(mutex_);
+  return devices_;
+}
+
+void Model::tidy(const std::set<std::string>& present_devices, Time now) {
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto& [identity, device] : devices_) {
+      device.missing_since = device.missing_since.value_or(now);
+      if (present_devices.contains(identity)) device.missing_since.reset();
+    }
+    std::erase_if(devices_, [&](const auto& entry) {
+      return now - entry.second.missing_since.value_or(now) > kDeviceGrace;
+    });
+  }
+  processes_.keep_only([this] {
+    std::set<std::uint32_t> pids;
+    for (const auto& [identity, device] : devices()) {
+      if (device.missing_since) continue;
+      for (const OwnerId& process : device.store->processes()) pids.insert(process.pid);
+    }
+    return pids;
+  });
+}
+
+std::string Model::save() const {
+  ArchiveWriter archive;
+  const Devices all = devices();
+  archive(all.size());
+  for (const auto& [identity, device] : all) {
+    archive(identity);
+    device.store->save(archive);
+  }
+  return std::move(archive).take();
+}
+
+Result<void> Model::load(std::string_view bytes) {
+  Devices loaded;
+  try {
+    ArchiveReader archive(bytes);
+    for (auto left = archive.next<std::size_t>(); left > 0; --left) {
+      Device& device = loaded[archive.next<std::string>()];
+      device.store = std::make_shared<ObjectStore>(processes_, settings_);
+      device.store->load(archive);
+    }
+    ArchiveReader::require(archive.is_at_end());
+  } catch (const std::invalid_argument& error) {
+    return fail(Reason::malformed, error.what());
+  }
+  const std::lock_guard lock(mutex_);
+  devices_ = std::move(loaded);
+  return {};
+}
+
+}  // namespace rdma

@@ -1,0 +1,190 @@
+#include "model/object_store.hpp"
+
+#include <algorithm>
+
+namespace rdma {
+namespace {
+
+// The tables whose objects have a PD or context. Where they disagree, the earlier one wins.
+constexpr std::array<std::string_view, 6> kLinkedTables = {"ctx", "pd", "cq", "qp", "mr", "srq"};
+
+// A share of very little counts little.
+constexpr double kLeastObjects = 1000;
+constexpr double kLeastBytes = 0x1p30;
+
+// Sorts one device's holdings by owner.
+class HolderList {
+ public:
+  HolderList(const ProcessTable& processes, DeviceView& view, const ViewScope& scope)
+      : processes_(processes), view_(view), scope_(scope) {}
+
+  void add_table(const std::string& kind, const std::shared_ptr<const Holdings>& holdings) {
+    const bool is_shown = scope_.shown.contains(kind);
+    Tally all;
+    for (const auto& [id, holding] : *holdings) all += holding.all;
+    for (const auto& [id, holding] : *holdings) {
+      if (!is_shown && id.is_process() && !processes_.is_running(id)) continue;
+      Holder& one = holder(id);
+      one.weight += static_cast<double>(holding.all.objects) /
+                    std::max(static_cast<double>(all.objects), kLeastObjects);
+      if (kind == "mr") one.weight += holding.all.size / std::max(all.size, kLeastBytes);
+      if (is_shown) add_holding(one.held[kind], {holdings, &holding});
+    }
+    if (!is_shown) return;
+    view_.kinds.push_back(kind);
+    if (kind == "mr") view_.use(kMrBytes).current = all.size;
+  }
+
+  void add_counters(const SetCounters& counters) {
+    view_.counter_sets = counters.sets();
+    for (const auto& [id, totals] : counters.totals()) {
+      (id.is_unknown() ? view_.unowned_counters : holder(id).counters) = totals;
+    }
+  }
+
+  void finish() && {
+    view_.holders.reserve(holders_.size());
+    for (auto& [id, one] : holders_) {
+      for (const std::string& kind : view_.kinds) one.held.try_emplace(kind);
+      view_.holders.push_back(std::move(one));
+    }
+  }
+
+ private:
+  Holder& holder(const OwnerId& id) {
+    if (const auto known = holders_.find(id); known != holders_.end()) return known->second;
+    Owner owner = processes_.find(id);
+    if (!scope_.describes_processes) owner.details.reset();
+    const OwnerId shown_id = owner.id;
+    return holders_.try_emplace(shown_id, Holder{view_.name, std::move(owner)}).first->second;
+  }
+
+  // [unknown] also gets what an old result shows for a pid that has been reused since.
+  static void add_holding(std::shared_ptr<const Holding>& sum,
+                          std::shared_ptr<const Holding> more) {
+    if (sum) {
+      auto both = std::make_shared<Holding>(*sum);
+      *both += *more;
+      more = std::move(both);
+    }
+    sum = std::move(more);
+  }
+
+  const ProcessTable& processes_;
+  DeviceView& view_;
+  const ViewScope& scope_;
+  std::map<OwnerId, Holder> holders_;
+};
+
+}  // namespace
+
+ObjectStore::Walk::Walk(ObjectStore& store, std::string_view kind, Time now) : store_(store) {
+  const std::lock_guard lock(store_.mutex_);
+  ObjectTable& table = store_.table_of(kind);
+  if (!store_.being_walked_.insert(&table).second) return;
+  table_ = &table;
+  table.begin_walk(now);
+}
+
+ObjectStore::Walk::~Walk() {
+  const std::lock_guard lock(store_.mutex_);
+  store_.being_walked_.erase(table_);
+}
+
+bool ObjectStore::Walk::observe(const Object& object, Time now) {
+  const std::lock_guard lock(store_.mutex_);
+  return table_->observe(object, now);
+}
+
+std::vector<std::string_view> ObjectStore::Walk::finish(bool skipped_nothing) {
+  const std::lock_guard lock(store_.mutex_);
+  table_->end_walk(skipped_nothing, store_.processes_);
+  std::vector<std::string_view> wanted;
+  for (const Link link : table_->open_links()) {
+    if (link == Link::cm_id || link == Link::qp) {
+      wanted.emplace_back(link == Link::qp ? "qp" : "cm_id");
+    } else {
+      wanted.insert(wanted.end(), kLinkedTables.begin(), kLinkedTables.end());
+    }
+  }
+  return wanted;
+}
+
+ObjectTable& ObjectStore::table_of(std::string_view kind) {
+  return tables_.try_emplace(std::string(kind), kind == settings_.listed_kind).first->second;
+}
+
+std::vector<std::string_view> ObjectStore::take_counter_sets(std::vector<OwnedSet> sets,
+                                                             SetCounters::Filter is_counted) {
+  const std::lock_guard lock(mutex_);
+  counters_.take_dump(std::move(sets), is_counted, processes_);
+  if (counters_.needs_qps()) return {"qp"};
+  return {};
+}
+
+std::set<OwnerId> ObjectStore::processes() const {
+  const std::lock_guard lock(mutex_);
+  std::set<OwnerId> ids;
+  for (const auto& [kind, table] : tables_) table.add_processes_to(ids);
+  counters_.add_processes_to(ids);
+  return ids;
+}
+
+void ObjectStore::follow_links(const ViewScope& scope) {
+  OwnerLinks links(processes_);
+  std::set<Link> open;
+  for (const auto& [kind, table] : tables_) {
+    open.insert(table.open_links().begin(), table.open_links().end());
+  }
+  const auto follow = [&](const std::string& kind, ObjectTable& table) {
+    table.follow_links(std::bind_front(&OwnerLinks::find, &links, kind));
+  };
+  // The kernel reuses QP numbers, so only tables that were just read may link by them.
+  const bool has_qps = scope.current.contains("qp");
+  const bool needs_qps = open.erase(Link::qp) > 0 || counters_.needs_qps();
+  if (open.erase(Link::cm_id) > 0 && scope.current.contains("cm_id")) {
+    links.add_cm_ids(table_of("cm_id"));
+  }
+  if (!open.empty()) {
+    for (const std::string_view kind : kLinkedTables) links.add_parents(kind, table_of(kind));
+  }
+  for (auto& [kind, table] : tables_) follow(kind, table);
+  if (needs_qps && has_qps) {
+    links.add_qps(table_of("qp"));
+    follow("cm_id", table_of("cm_id"));
+  }
+  counters_.book(has_qps ? &links : nullptr, processes_);
+}
+
+void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) {
+  const std::lock_guard lock(mutex_);
+  follow_links(scope);
+  HolderList holders(processes_, view, scope);
+  for (const auto& [kind, table] : tables_) {
+    if (!table.holdings() || !scope.weighed.contains(kind)) continue;
+    holders.add_table(kind, table.holdings());
+    if (kind == settings_.listed_kind && scope.shown.contains(kind)) view.objects = table.list();
+  }
+  if (scope.shown.contains(kCounterSets)) holders.add_counters(counters_);
+  std::move(holders).finish();
+}
+
+void ObjectStore::save(ArchiveWriter& archive) const {
+  const std::lock_guard lock(mutex_);
+  archive(tables_.size());
+  for (const auto& [kind, table] : tables_) {
+    archive(kind);
+    table.save(archive);
+  }
+}
+
+void ObjectStore::load(ArchiveReader& archive) {
+  const std::lock_guard lock(mutex_);
+  for (auto left = archive.next<std::size_t>(); left > 0; --left) {
+    const auto kind = archive.next<std::string>();
+    ArchiveReader::require(!tables_.contains(kind));
+    table_of(kind).load(archive);
+  }
+}
+
+}  // namespace rdma

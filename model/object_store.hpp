@@ -1,0 +1,79 @@
+#pragma once
+
+#include "model/view.hpp"
+
+namespace rdma {
+
+// The name under which QP counter sets are read, beside the kinds of objects.
+inline constexpr std::string_view kCounterSets = "qp_counters";
+
+struct ModelSettings {
+  std::string listed_kind;  // views list its objects one by one
+};
+
+// What a view may use of a device's tables, by name.
+struct ViewScope {
+  std::set<std::string_view> current;  // read successfully for this view
+  std::set<std::string_view> shown;    // current, and asked for
+  // Recent enough to count towards an owner's weight. This keeps the choice of exported owners
+  // the same when a table fails or a scrape leaves it out.
+  std::set<std::string_view> weighed;
+  bool describes_processes = false;
+};
+
+// The objects of one device. It outlives scrapes, and is thread-safe. Each call holds its lock
+// only while it runs, so no lock is held across a call into the kernel.
+class ObjectStore {
+ public:
+  // One reading of one table. Without finish(), the table's last result stands.
+  class Walk {
+   public:
+    Walk(ObjectStore& store, std::string_view kind, Time now);
+    Walk(const Walk&) = delete;
+    Walk& operator=(const Walk&) = delete;
+    ~Walk();
+
+    // False if an earlier walk of this table has not returned yet. Nothing else may be called then.
+    explicit operator bool() const { return table_ != nullptr; }
+    // False if this walk has seen the object already.
+    bool observe(const Object& object, Time now);
+    template <typename Use>
+    auto with_ledger(const Use& use) {
+      const std::lock_guard lock(store_.mutex_);
+      return use(table_->ledger());
+    }
+    // Update the process table for processes() first. Gives the tables that may name more owners.
+    std::vector<std::string_view> finish(bool skipped_nothing);
+
+   private:
+    ObjectStore& store_;
+    ObjectTable* table_ = nullptr;
+  };
+
+  ObjectStore(ProcessTable& processes, const ModelSettings& settings)
+      : processes_(processes), settings_(settings) {}
+
+  // Gives the tables that may name more owners.
+  std::vector<std::string_view> take_counter_sets(std::vector<OwnedSet> sets,
+                                                  SetCounters::Filter is_counted);
+  // Every process that the store refers to.
+  std::set<OwnerId> processes() const;
+  // Finds the owners that only other objects lead to, and fills in all that concerns owners.
+  void add_to(DeviceView& view, const ViewScope& scope);
+
+  void save(ArchiveWriter& archive) const;
+  void load(ArchiveReader& archive);
+
+ private:
+  ObjectTable& table_of(std::string_view kind);
+  void follow_links(const ViewScope& scope);
+
+  ProcessTable& processes_;
+  const ModelSettings& settings_;
+  mutable std::mutex mutex_;
+  std::map<std::string, ObjectTable, std::less<>> tables_;
+  std::set<const ObjectTable*> being_walked_;
+  SetCounters counters_;
+};
+
+}  // namespace rdma

@@ -1,0 +1,205 @@
+#include "model/object_table.hpp"
+
+#include <utility>
+
+namespace rdma {
+
+using Record = Ledger::Record;
+
+template <typename Archive>
+void transfer(Archive& archive, OwnerId& owner) {
+  archive(owner.kind, owner.pid, owner.start_ticks, owner.module);
+}
+
+bool ObjectTable::Group::is_open() const {
+  const bool is_by_qp_number = link == Link::cm_id || (link == Link::qp && basis == Basis::link);
+  return owner.is_unknown() || is_by_qp_number;
+}
+
+// Ages are lower bounds: they run from after an object was first seen until a walk began.
+void ObjectTable::begin_walk(Time now) {
+  walk_began_ = static_cast<std::uint32_t>(now.time_since_epoch() / std::chrono::seconds(1));
+  ledger_.begin_walk();
+}
+
+// The kernel reuses QP numbers at once, and other ids when they wrap.
+bool ObjectTable::is_same_object(const Record& record, const Object& object) const {
+  const Group& before = groups_[record.group];
+  if (!object.traits.has_id || before.link != object.link) return false;
+  // A cm_id gets its QP later, and a kernel module maps new memory into the same MR.
+  if (object.link != Link::qp && record.parent != object.parent) return false;
+  if (before.owner.kind == OwnerId::Kind::kernel) {
+    return object.link == Link::cm_id ||
+           (object.creator != nullptr && *object.creator == before.owner);
+  }
+  return record.size == object.size &&
+         (object.creator == nullptr || *object.creator == before.owner);
+}
+
+ObjectTable::Group ObjectTable::group_for(const Object& object, const Group& before) const {
+  const bool has_better_owner = object.link == Link::cm_id && before.basis == Basis::link;
+  if (object.creator != nullptr && !has_better_owner) {
+    return {*object.creator, Basis::creator, object.link, object.traits};
+  }
+  // Without a start time there is no telling whether the pid is still the same process.
+  const bool is_hidden = before.owner.is_process() && !before.owner.start_ticks;
+  return {is_hidden ? OwnerId() : before.owner, std::max(before.basis, Basis::memory), object.link,
+          object.traits};
+}
+
+void ObjectTable::set_group(Record& record, const Group& group) {
+  if (record.group != 0 && groups_[record.group] == group) return;
+  if (last_group_ == 0 || groups_[last_group_] != group) {
+    const auto [found, is_new] = group_indexes_.try_emplace(group, groups_.size());
+    if (is_new) groups_.push_back(group);
+    last_group_ = found->second;
+  }
+  record.group = last_group_ & 0xFFFFFFFU;
+}
+
+bool ObjectTable::observe(const Object& object, Time now) {
+  Record* const record = ledger_.visit(object.id);
+  if (record == nullptr) return false;
+  if (record->group == 0 || !is_same_object(*record, object)) {
+    record->group = 0;
+    record->first_seen = static_cast<std::uint32_t>(
+        std::chrono::ceil<std::chrono::seconds>(now.time_since_epoch()).count());
+  }
+  record->size = object.size;
+  record->parent = object.parent;
+  set_group(*record, group_for(object, groups_[record->group]));
+  if (keeps_attributes_) attributes_[object.id] = object.attributes;
+  return true;
+}
+
+void ObjectTable::end_walk(bool skipped_nothing, const ProcessTable& processes) {
+  ledger_.end_walk(skipped_nothing, [&](const Record& record) { attributes_.erase(record.id); });
+  walked_at_ = walk_began_;
+  // A forked child can keep objects after their owner has exited.
+  for (Group& group : groups_) {
+    if (group.basis != Basis::creator && group.owner.is_process() &&
+        !processes.is_running(group.owner)) {
+      group.owner = {};
+      group.basis = Basis::memory;
+    }
+  }
+  drop_unused_groups();
+  add_up();
+}
+
+void ObjectTable::drop_unused_groups() {
+  const std::vector<Group> old = std::exchange(groups_, std::vector<Group>(1));
+  group_indexes_.clear();
+  last_group_ = 0;
+  std::vector<std::uint32_t> new_indexes(old.size());
+  for (Record& record : ledger_.records()) {
+    std::uint32_t& index = new_indexes[record.group];
+    if (index == 0) {
+      Record probe;
+      set_group(probe, old[record.group]);
+      index = probe.group;
+    }
+    record.group = index & 0xFFFFFFFU;
+  }
+}
+
+void ObjectTable::add_up() {
+  std::vector<Holding> by_group(groups_.size());
+  for (const Record& record : ledger_.records()) {
+    if (record.misses > 0) continue;
+    Holding& holding = by_group[record.group];
+    const Tally one{1, static_cast<double>(record.size)};
+    const std::chrono::seconds age(std::int64_t{walked_at_} - record.first_seen);
+    holding.all += one;
+    for (std::size_t step = 0; step < kAgeSteps.size() && age >= kAgeSteps[step].age; ++step) {
+      holding.aged[step] += one;
+    }
+  }
+  auto holdings = std::make_shared<Holdings>();
+  open_links_.clear();
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    const Group& group = groups_[index];
+    Holding& holding = by_group[index];
+    if (holding.all.objects == 0) continue;
+    holding.by_traits[group.traits] = holding.all;
+    holding.has_sizes = group.traits.size != Traits::Size::unknown;
+    holding.has_ages = group.traits.has_id;
+    (*holdings)[group.owner] += holding;
+    if (group.is_open()) open_links_.insert(group.link);
+  }
+  holdings_ = std::move(holdings);
+}
+
+void ObjectTable::add_processes_to(std::set<OwnerId>& processes) const {
+  for (const Group& group : groups_) {
+    if (group.owner.is_process()) processes.insert(group.owner);
+  }
+}
+
+void ObjectTable::each_link(const LinkVisitor& visit) const {
+  for (const Record& record : ledger_.records()) {
+    const Group& group = groups_[record.group];
+    if (record.misses == 0 && group.traits.has_id) visit(group.owner, group.link, record);
+  }
+}
+
+void ObjectTable::follow_links(const OwnerFinder& find_owner) {
+  if (open_links_.empty()) return;
+  bool has_changed = false;
+  for (Record& record : ledger_.records()) {
+    const Group& group = groups_[record.group];
+    if (!group.is_open()) continue;
+    const OwnerId* const owner = find_owner(group.link, record.parent, record.id);
+    if (owner == nullptr || *owner == group.owner) continue;
+    set_group(record, {*owner, Basis::link, group.link, group.traits});
+    has_changed = true;
+  }
+  if (has_changed) add_up();
+}
+
+std::vector<ListedObject> ObjectTable::list() const {
+  std::vector<ListedObject> listed;
+  if (!keeps_attributes_) return listed;
+  for (const Record& record : ledger_.records()) {
+    const auto attributes = attributes_.find(record.id);
+    if (record.misses == 0 && attributes != attributes_.end()) {
+      listed.push_back({groups_[record.group].owner, attributes->second});
+    }
+  }
+  return listed;
+}
+
+// Traits are left out: nothing is served from a loaded table before a walk has read them again.
+void ObjectTable::save(ArchiveWriter& archive) const {
+  archive(groups_.size());
+  for (const Group& group : groups_) archive(group.owner, group.basis, group.link);
+  archive(ledger_.records().size());
+  std::uint32_t previous = 0;
+  for (const Record& record : ledger_.records()) {
+    archive(record.id - std::exchange(previous, record.id), record.first_seen, record.size,
+            record.parent, std::uint32_t{record.group});
+  }
+}
+
+void ObjectTable::load(ArchiveReader& archive) {
+  groups_.clear();
+  for (auto left = archive.next<std::size_t>(); left > 0; --left) {
+    Group& group = groups_.emplace_back();
+    archive(group.owner, group.basis, group.link);
+    ArchiveReader::require(group.owner.kind <= OwnerId::Kind::unknown);
+  }
+  ArchiveReader::require(!groups_.empty() && groups_.front() == Group());
+  std::deque<Record>& records = ledger_.records();
+  for (auto left = archive.next<std::size_t>(); left > 0; --left) {
+    Record record;
+    std::uint32_t group = 0;
+    archive(record.id, record.first_seen, record.size, record.parent, group);
+    if (!records.empty()) record.id += records.back().id;
+    ArchiveReader::require(group < groups_.size() &&
+                           (records.empty() || record.id > records.back().id));
+    record.group = group & 0xFFFFFFFU;
+    records.push_back(record);
+  }
+}
+
+}  // namespace rdma

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "model/archive.hpp"
+#include "model/ledger.hpp"
+#include "model/object.hpp"
+#include "model/process_table.hpp"
+
+namespace rdma {
+
+using Holdings = std::map<OwnerId, Holding>;
+
+struct ListedObject {
+  OwnerId owner;
+  std::string attributes;  // as the kernel sent them
+};
+
+// The objects of one kind on one device, remembered from walk to walk. ObjectStore locks it.
+class ObjectTable {
+ public:
+  // Gives the owner that an object's link leads to, or null. `id` is the object's own.
+  using OwnerFinder = std::function<const OwnerId*(Link, std::uint32_t parent, std::uint32_t id)>;
+  using LinkVisitor = std::function<void(const OwnerId&, Link, const Ledger::Record&)>;
+
+  explicit ObjectTable(bool keeps_attributes = false) : keeps_attributes_(keeps_attributes) {}
+
+  void begin_walk(Time now);
+  // False if this walk has seen the object already.
+  bool observe(const Object& object, Time now);
+  void end_walk(bool skipped_nothing, const ProcessTable& processes);
+
+  Ledger& ledger() { return ledger_; }
+  void add_processes_to(std::set<OwnerId>& processes) const;
+
+  // The links of the objects whose owner is unknown, or rests on a QP number that can be reused.
+  const std::set<Link>& open_links() const { return open_links_; }
+  void each_link(const LinkVisitor& visit) const;
+  void follow_links(const OwnerFinder& find_owner);
+
+  // All as of the last finished walk. The holdings are null before the first.
+  const std::shared_ptr<const Holdings>& holdings() const { return holdings_; }
+  // By id. Empty unless attributes are kept.
+  std::vector<ListedObject> list() const;
+
+  void save(ArchiveWriter& archive) const;
+  void load(ArchiveReader& archive);
+
+ private:
+  enum class Basis : std::uint8_t {
+    creator,  // the kernel named the owner in the last walk
+    memory,   // it did so earlier, or never
+    link,     // another object led to the owner
+  };
+
+  // What many objects share, so that a record needs only its index.
+  struct Group {
+    OwnerId owner;
+    Basis basis = Basis::memory;
+    Link link = Link::none;
+    Traits traits;
+
+    bool is_open() const;
+    auto operator<=>(const Group&) const = default;
+  };
+
+  bool is_same_object(const Ledger::Record& record, const Object& object) const;
+  Group group_for(const Object& object, const Group& before) const;
+  void set_group(Ledger::Record& record, const Group& group);
+  void drop_unused_groups();
+  void add_up();
+
+  const bool keeps_attributes_;
+  Ledger ledger_;
+  std::vector<Group> groups_{1};  // the first is that of new records
+  std::map<Group, std::uint32_t> group_indexes_;
+  std::uint32_t last_group_ = 0;
+  std::uint32_t walk_began_ = 0;  // seconds, as are the records' times
+  std::uint32_t walked_at_ = 0;   // when the last finished walk began
+
+  std::set<Link> open_links_;
+  std::shared_ptr<const Holdings> holdings_;
+  std::map<std::uint32_t, std::string> attributes_;  // by id
+};
+
+}  // namespace rdma

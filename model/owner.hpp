@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/time.hpp"
+
+namespace rdma {
+
+// Stays the same for as long as the owner lives. The start time tells a reused pid apart.
+struct OwnerId {
+  enum class Kind : std::uint8_t { process, kernel, unknown };
+
+  Kind kind = Kind::unknown;
+  std::uint32_t pid = 0;
+  std::optional<std::uint64_t> start_ticks;  // absent where /proc hides the process
+  std::string module;
+
+  static OwnerId of_module(std::string name) { return {Kind::kernel, 0, {}, std::move(name)}; }
+  bool is_process() const { return kind == Kind::process; }
+  bool is_unknown() const { return kind == Kind::unknown; }
+  auto operator<=>(const OwnerId&) const = default;
+};
+
+// Where a process runs. Each part is empty where it does not apply or is not known.
+struct Workload {
+  std::string cgroup;
+  std::string unit;
+  std::string container_id;
+  std::string container;
+  std::string pod;
+  std::string pod_uid;
+  std::string name_space;
+  std::string hpc_job;
+};
+
+struct ProcessDetails {
+  Workload workload;
+  std::optional<double> start_time;  // seconds since the epoch
+  std::optional<std::uint64_t> memlock_limit;
+};
+
+// A process, a kernel module or [unknown].
+struct Owner {
+  OwnerId id;
+  std::string comm;  // empty where /proc hides the process
+  std::optional<std::uint32_t> uid;
+  std::optional<std::uint64_t> pinned_bytes;
+  bool has_ipc_lock = false;
+  Time read_at;
+  std::shared_ptr<const ProcessDetails> details;  // null until the process collector has run
+
+  const Workload& workload() const;
+  // The uid and the parts of the workload that are known, under their names in JSON.
+  std::map<std::string, std::string> fields() const;
+  // Such as "job 3385" or "pod ml/trainer-0". Empty if there is none.
+  std::string workload_title() const;
+  // Such as "python (pid 4711, job 3385)".
+  std::string description() const;
+};
+
+using OwnerRef = std::shared_ptr<const Owner>;
+
+}  // namespace rdma

@@ -1,0 +1,105 @@
+#include "model/view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace rdma {
+namespace {
+
+template <typename Items, typename Test>
+auto* first_where(Items& items, const Test& test) {
+  const auto found = std::find_if(items.begin(), items.end(), test);
+  return found != items.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+const Holding* Holder::holding(std::string_view kind) const {
+  const auto found = held.find(kind);
+  return found != held.end() ? found->second.get() : nullptr;
+}
+
+std::optional<double> Holder::amount(std::string_view resource) const {
+  const auto found = held.find(resource == kMrBytes ? "mr" : resource);
+  if (found == held.end()) return std::nullopt;
+  if (!found->second) return 0;
+  if (resource != kMrBytes) return static_cast<double>(found->second->all.objects);
+  return found->second->has_sizes ? std::optional(found->second->all.size) : std::nullopt;
+}
+
+bool Holder::holds_objects() const {
+  return std::any_of(held.begin(), held.end(), [](const auto& one) { return one.second; });
+}
+
+const Use* DeviceView::use_of(std::string_view resource) const {
+  return first_where(uses, [&](const Use& one) { return one.resource == resource; });
+}
+
+Use& DeviceView::use(std::string_view resource) {
+  Use* const known = first_where(uses, [&](const Use& one) { return one.resource == resource; });
+  return known != nullptr ? *known : uses.emplace_back(Use{std::string(resource)});
+}
+
+const Use* DeviceView::fullest() const {
+  const auto found = std::max_element(uses.begin(), uses.end(), [](const Use& a, const Use& b) {
+    return a.fraction() < b.fraction();
+  });
+  return found != uses.end() && found->fraction() ? &*found : nullptr;
+}
+
+const Holder* DeviceView::holder(const OwnerId& owner) const {
+  const auto found = std::partition_point(holders.begin(), holders.end(),
+                                          [&](const Holder& one) { return one.owner.id < owner; });
+  return found != holders.end() && found->owner.id == owner ? &*found : nullptr;
+}
+
+const DeviceView* HostView::device(std::string_view name) const {
+  return first_where(devices, [&](const DeviceView& one) { return one.name == name; });
+}
+
+bool HostView::has_result(std::string_view collector, std::string_view device) const {
+  return std::any_of(collectors.begin(), collectors.end(), [&](const CollectorView& one) {
+    return one.success == true && one.name == collector && one.device == device;
+  });
+}
+
+const Fault* HostView::fault_of(std::string_view collector, std::string_view device) const {
+  return first_where(faults, [&](const Fault& fault) {
+    return fault.collector == collector && fault.device == device;
+  });
+}
+
+std::vector<const Holder*> HostView::ranked_holders() const {
+  std::vector<const Holder*> ranked;
+  for (const DeviceView& one : devices) {
+    for (const Holder& holder : one.holders) {
+      if (holder.holds_objects()) ranked.push_back(&holder);
+    }
+  }
+  std::sort(ranked.begin(), ranked.end(), [](const Holder* left, const Holder* right) {
+    return std::tie(right->weight, left->device, left->owner.id.pid, left->owner.comm) <
+           std::tie(left->weight, right->device, right->owner.id.pid, right->owner.comm);
+  });
+  return ranked;
+}
+
+std::vector<std::string> HostView::disagreements() const {
+  std::vector<std::string> notes;
+  for (const DeviceView& one : devices) {
+    for (const std::string& kind : one.kinds) {
+      const Use* const use = one.use_of(kind);
+      double held = 0;
+      for (const Holder& holder : one.holders) held += holder.amount(kind).value_or(0);
+      if (use == nullptr || use->current.value_or(held) == held) continue;
+      notes.push_back(
+          fmt::format("{}: the {} total is {:.0f}, but its holders add up to {:.0f}. The two are "
+                      "read one after "
+                      "the other, and objects were created or freed in between.",
+                      one.name, kind, *use->current, held));
+    }
+  }
+  return notes;
+}
+
+}  // namespace rdma

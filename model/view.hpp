@@ -1,0 +1,188 @@
+#pragma once
+
+#include "base/error.hpp"
+#include "model/set_counters.hpp"
+
+// The host as one scrape found it. Metrics, the page, the terminal and JSON all read this. Text is
+// as the kernel or a user gave it, so each output must escape it.
+namespace rdma {
+
+// Counted and limited like a kind of object, as in --ceiling.
+inline constexpr std::string_view kMrBytes = "mr_bytes";
+
+// From these fractions of a limit on, use is shown as a warning, and as bad.
+inline constexpr double kHighUse = 0.8;
+inline constexpr double kCriticalUse = 0.9;
+
+struct Use {
+  std::string resource;
+  std::optional<double> current;
+  std::optional<double> max;
+  std::optional<double> ceiling;
+
+  bool is_in_bytes() const { return resource == kMrBytes; }
+  bool is_bound_by_ceiling() const { return ceiling && (!max || ceiling < max); }
+  std::optional<double> limit() const { return is_bound_by_ceiling() ? ceiling : max; }
+  std::optional<double> fraction() const {
+    return current && limit() ? std::optional(*current / *limit()) : std::nullopt;
+  }
+};
+
+// Each part is empty where it is not known.
+struct DeviceInfo {
+  std::string node_type;
+  std::string protocol;
+  std::string node_guid;
+  std::string firmware;
+  std::string driver;
+  std::string board_id;
+  std::string pci_address;
+  std::string parent;
+  std::string netns;
+};
+
+struct PortView {
+  std::uint32_t number = 0;
+  std::optional<std::uint32_t> state;
+  std::optional<std::uint32_t> physical_state;
+  std::string link_layer;
+  std::string netdev;
+  std::optional<double> bytes_per_second;
+
+  bool is_active() const { return state == 4U || state == 5U; }  // ACTIVE or ACTIVE_DEFER
+};
+
+struct Counter {
+  enum class Source : std::uint8_t {
+    transmit_bytes,
+    receive_bytes,
+    transmit_packets,
+    receive_packets,
+    port,
+    driver,
+    netdev,
+  };
+  // The last two are 1 or 0, and say something about the counter of that name.
+  enum class Type : std::uint8_t { total, level, is_saturated, is_enabled };
+
+  std::optional<std::uint32_t> port;  // absent for a counter of the whole device
+  Source source = Source::driver;
+  Type type = Type::total;
+  std::string name;  // empty for traffic
+  double value = 0;
+  std::string netdev;
+};
+
+// What one owner holds on one device.
+struct Holder {
+  std::string device;
+  Owner owner;
+  // Has each kind whose owners were read, with null where this owner holds none.
+  std::map<std::string, std::shared_ptr<const Holding>, std::less<>> held;
+  SetCounters::Totals counters;
+  // The sum of its shares of each kind of object and of registered bytes, so that the top holder
+  // of QPs ranks as high as the top holder of MRs.
+  double weight = 0;
+
+  const Holding* holding(std::string_view kind) const;
+  // Of a kind of object, or of kMrBytes. Absent if it could not be read.
+  std::optional<double> amount(std::string_view resource) const;
+  bool holds_objects() const;
+};
+
+struct DeviceView {
+  std::string name;
+  std::string identity;  // stays the same through a rename
+  std::vector<std::uint32_t> port_numbers;
+  std::optional<DeviceInfo> info;
+  std::vector<Use> uses;
+  std::vector<PortView> ports;
+  std::vector<Counter> counters;
+
+  std::vector<std::string> kinds;  // those whose owners were read
+  std::vector<Holder> holders;     // in the order of their ids
+  std::optional<std::vector<OwnedSet>> counter_sets;
+  SetCounters::Totals unowned_counters;
+  std::vector<ListedObject> objects;  // of the kind that the model was asked to list
+
+  const Use* use_of(std::string_view resource) const;
+  // Adds it if it is not there.
+  Use& use(std::string_view resource);
+  // Null if no limit is known.
+  const Use* fullest() const;
+  // Null if the owner holds nothing here.
+  const Holder* holder(const OwnerId& owner) const;
+};
+
+// A cgroup with the rdma controller that an owner is in, directly or further down.
+struct CgroupView {
+  using Figures = std::map<std::string, std::map<std::string, std::uint64_t>>;  // device, resource
+
+  std::string path;
+  Figures current;
+  Figures limits;
+  std::set<std::uint32_t> pids;
+  std::set<std::uint32_t>
+      charged_pids;  // those for which no cgroup further down has the controller
+};
+
+struct ExporterUsage {
+  std::optional<double> cpu_seconds;
+  std::optional<double> start_time;
+  std::optional<double> resident_bytes;
+  std::optional<double> open_descriptors;
+};
+
+using ErrorCounts = std::map<Reason, std::uint64_t>;
+
+struct CollectorView {
+  std::string_view name;
+  std::string device;           // empty for a collector of the whole host
+  std::optional<bool> success;  // absent where the kernel or device lacks the feature
+  std::optional<double> duration;
+  std::optional<double> age;
+  ErrorCounts errors;
+};
+
+// Why a collector gave nothing or, if the fault is partial, not everything.
+struct Fault {
+  std::string_view collector;
+  std::string device;
+  Error error;
+  bool is_partial = false;
+
+  bool is_absent_feature() const { return error.reason == Reason::unsupported; }
+  std::string description() const {
+    return std::string(collector) + (device.empty() ? "" : " on " + device) + ": " + error.message;
+  }
+};
+
+struct BuildInfo {
+  std::string version;
+  std::string revision;
+};
+
+struct HostView {
+  BuildInfo build;
+  bool is_replay = false;
+  bool found_devices = false;  // false if it is not even known whether there are any
+  std::string netns_mode;
+  std::vector<DeviceView> devices;
+  std::set<std::string> excluded_devices;
+  std::vector<CgroupView> cgroups;
+  ExporterUsage usage;
+  std::vector<CollectorView> collectors;
+  std::vector<Fault> faults;
+
+  std::string_view source() const { return is_replay ? "replay" : "live"; }
+  const DeviceView* device(std::string_view name) const;
+  bool has_result(std::string_view collector, std::string_view device) const;
+  // Null if the collector has succeeded or has not run.
+  const Fault* fault_of(std::string_view collector, std::string_view device) const;
+  // Those that hold objects, on all devices, with the largest first.
+  std::vector<const Holder*> ranked_holders() const;
+  // A sentence for each table whose holders do not add up to the device's total.
+  std::vector<std::string> disagreements() const;
+};
+
+}  // namespace rdma
