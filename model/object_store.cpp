@@ -19,7 +19,7 @@ class HolderList {
       : processes_(processes), view_(view), scope_(scope) {}
 
   void add_table(const std::string& kind, const std::shared_ptr<const Holdings>& holdings) {
-    const bool is_shown = scope_.shown.contains(kind);
+    const bool is_shown = scope_.shows(kind);
     Tally all;
     for (const auto& [id, holding] : *holdings) all += holding.all;
     for (const auto& [id, holding] : *holdings) {
@@ -111,7 +111,9 @@ std::vector<std::string_view> ObjectStore::Walk::finish(bool skipped_nothing) {
 }
 
 ObjectTable& ObjectStore::table_of(std::string_view kind) {
-  return tables_.try_emplace(std::string(kind), kind == settings_.listed_kind).first->second;
+  return tables_
+      .try_emplace(std::string(kind), settings_.leak_window, kind == settings_.listed_kind)
+      .first->second;
 }
 
 std::vector<std::string_view> ObjectStore::take_counter_sets(std::vector<OwnedSet> sets,
@@ -163,9 +165,15 @@ void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) {
   for (const auto& [kind, table] : tables_) {
     if (!table.holdings() || !scope.weighed.contains(kind)) continue;
     holders.add_table(kind, table.holdings());
-    if (kind == settings_.listed_kind && scope.shown.contains(kind)) view.objects = table.list();
+    if (kind == settings_.listed_kind && scope.shows(kind)) view.objects = table.list();
+    // A verdict outlasts a few failed readings of its table, so that its alert does not flap.
+    for (const auto& [id, leak] : table.leaks()) {
+      if (id.is_process() && !processes_.is_running(id)) continue;
+      if (scope.asked.contains(kind))
+        view.leaks.push_back({view.name, kind, processes_.find(id), *leak});
+    }
   }
-  if (scope.shown.contains(kCounterSets)) holders.add_counters(counters_);
+  if (scope.shows(kCounterSets)) holders.add_counters(counters_);
   std::move(holders).finish();
 }
 

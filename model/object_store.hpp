@@ -8,17 +8,20 @@ namespace rdma {
 inline constexpr std::string_view kCounterSets = "qp_counters";
 
 struct ModelSettings {
+  Duration leak_window = std::chrono::hours(1);
   std::string listed_kind;  // views list its objects one by one
 };
 
 // What a view may use of a device's tables, by name.
 struct ViewScope {
   std::set<std::string_view> current;  // read successfully for this view
-  std::set<std::string_view> shown;    // current, and asked for
+  std::set<std::string_view> asked;    // selected for this view
   // Recent enough to count towards an owner's weight. This keeps the choice of exported owners
   // the same when a table fails or a scrape leaves it out.
   std::set<std::string_view> weighed;
   bool describes_processes = false;
+
+  bool shows(std::string_view kind) const { return current.contains(kind) && asked.contains(kind); }
 };
 
 // The objects of one device. It outlives scrapes, and is thread-safe. Each call holds its lock

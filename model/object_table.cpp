@@ -6,11 +6,6 @@ namespace rdma {
 
 using Record = Ledger::Record;
 
-template <typename Archive>
-void transfer(Archive& archive, OwnerId& owner) {
-  archive(owner.kind, owner.pid, owner.start_ticks, owner.module);
-}
-
 bool ObjectTable::Group::is_open() const {
   const bool is_by_qp_number = link == Link::cm_id || (link == Link::qp && basis == Basis::link);
   return owner.is_unknown() || is_by_qp_number;
@@ -61,6 +56,7 @@ bool ObjectTable::observe(const Object& object, Time now) {
   Record* const record = ledger_.visit(object.id);
   if (record == nullptr) return false;
   if (record->group == 0 || !is_same_object(*record, object)) {
+    leaks_.note_freed(groups_[record->group].owner, record->first_seen);
     record->group = 0;
     record->first_seen = static_cast<std::uint32_t>(
         std::chrono::ceil<std::chrono::seconds>(now.time_since_epoch()).count());
@@ -73,8 +69,10 @@ bool ObjectTable::observe(const Object& object, Time now) {
 }
 
 void ObjectTable::end_walk(bool skipped_nothing, const ProcessTable& processes) {
-  ledger_.end_walk(skipped_nothing, [&](const Record& record) { attributes_.erase(record.id); });
-  walked_at_ = walk_began_;
+  ledger_.end_walk(skipped_nothing, [&](const Record& record) {
+    leaks_.note_freed(groups_[record.group].owner, record.first_seen);
+    attributes_.erase(record.id);
+  });
   // A forked child can keep objects after their owner has exited.
   for (Group& group : groups_) {
     if (group.basis != Basis::creator && group.owner.is_process() &&
@@ -84,7 +82,27 @@ void ObjectTable::end_walk(bool skipped_nothing, const ProcessTable& processes) 
     }
   }
   drop_unused_groups();
+  judge_leaks(processes);
+  walked_at_ = walk_began_;
   add_up();
+}
+
+void ObjectTable::judge_leaks(const ProcessTable& processes) {
+  const std::deque<Record>& records = ledger_.records();
+  // Neighbours mostly have the same owner and age, so they are handed over in runs.
+  for (auto record = records.begin(); record != records.end();) {
+    const Record first = *record;
+    Tally run;
+    for (; record != records.end() && record->group == first.group &&
+           record->first_seen == first.first_seen;
+         ++record) {
+      if (record->misses == 0) run += {1, static_cast<double>(record->size)};
+    }
+    const Group& group = groups_[first.group];
+    if (run.objects == 0 || !group.traits.has_id) continue;
+    leaks_.note_alive(group.owner, first.first_seen, static_cast<double>(run.objects), run.size);
+  }
+  leaks_.judge(walked_at_, walk_began_, processes);
 }
 
 void ObjectTable::drop_unused_groups() {
@@ -134,6 +152,7 @@ void ObjectTable::add_processes_to(std::set<OwnerId>& processes) const {
   for (const Group& group : groups_) {
     if (group.owner.is_process()) processes.insert(group.owner);
   }
+  leaks_.add_processes_to(processes);
 }
 
 void ObjectTable::each_link(const LinkVisitor& visit) const {
@@ -171,7 +190,8 @@ std::vector<ListedObject> ObjectTable::list() const {
 
 // Traits are left out: nothing is served from a loaded table before a walk has read them again.
 void ObjectTable::save(ArchiveWriter& archive) const {
-  archive(groups_.size());
+  leaks_.save(archive);
+  archive(walked_at_, groups_.size());
   for (const Group& group : groups_) archive(group.owner, group.basis, group.link);
   archive(ledger_.records().size());
   std::uint32_t previous = 0;
@@ -182,6 +202,8 @@ void ObjectTable::save(ArchiveWriter& archive) const {
 }
 
 void ObjectTable::load(ArchiveReader& archive) {
+  leaks_.load(archive);
+  archive(walked_at_);
   groups_.clear();
   for (auto left = archive.next<std::size_t>(); left > 0; --left) {
     Group& group = groups_.emplace_back();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/archive.hpp"
+#include "model/leaks/watch.hpp"
 #include "model/ledger.hpp"
 #include "model/object.hpp"
 #include "model/process_table.hpp"
@@ -21,7 +21,8 @@ class ObjectTable {
   using OwnerFinder = std::function<const OwnerId*(Link, std::uint32_t parent, std::uint32_t id)>;
   using LinkVisitor = std::function<void(const OwnerId&, Link, const Ledger::Record&)>;
 
-  explicit ObjectTable(bool keeps_attributes = false) : keeps_attributes_(keeps_attributes) {}
+  ObjectTable(Duration leak_window, bool keeps_attributes)
+      : keeps_attributes_(keeps_attributes), leaks_(leak_window) {}
 
   void begin_walk(Time now);
   // False if this walk has seen the object already.
@@ -38,6 +39,7 @@ class ObjectTable {
 
   // All as of the last finished walk. The holdings are null before the first.
   const std::shared_ptr<const Holdings>& holdings() const { return holdings_; }
+  const LeakWatch::Verdicts& leaks() const { return leaks_.verdicts(); }
   // By id. Empty unless attributes are kept.
   std::vector<ListedObject> list() const;
 
@@ -66,10 +68,12 @@ class ObjectTable {
   Group group_for(const Object& object, const Group& before) const;
   void set_group(Ledger::Record& record, const Group& group);
   void drop_unused_groups();
+  void judge_leaks(const ProcessTable& processes);
   void add_up();
 
   const bool keeps_attributes_;
   Ledger ledger_;
+  LeakWatch leaks_;
   std::vector<Group> groups_{1};  // the first is that of new records
   std::map<Group, std::uint32_t> group_indexes_;
   std::uint32_t last_group_ = 0;

@@ -23,6 +23,11 @@ struct OwnerId {
   bool is_process() const { return kind == Kind::process; }
   bool is_unknown() const { return kind == Kind::unknown; }
   auto operator<=>(const OwnerId&) const = default;
+
+  template <typename Archive>
+  friend void transfer(Archive& archive, OwnerId& owner) {
+    archive(owner.kind, owner.pid, owner.start_ticks, owner.module);
+  }
 };
 
 // Where a process runs. Each part is empty where it does not apply or is not known.

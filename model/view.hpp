@@ -90,6 +90,21 @@ struct Holder {
   bool holds_objects() const;
 };
 
+// When a leak will reach the limit that binds first.
+struct Exhaustion {
+  std::string limit;  // device, mr_bytes, memlock or cgroup
+  double seconds = 0;
+};
+
+// One owner's leak of one kind of object on one device.
+struct LeakView {
+  std::string device;
+  std::string kind;
+  Owner owner;
+  Leak leak;
+  std::optional<Exhaustion> exhaustion;  // absent if no limit is known
+};
+
 struct DeviceView {
   std::string name;
   std::string identity;  // stays the same through a rename
@@ -101,6 +116,7 @@ struct DeviceView {
 
   std::vector<std::string> kinds;  // those whose owners were read
   std::vector<Holder> holders;     // in the order of their ids
+  std::vector<LeakView> leaks;
   std::optional<std::vector<OwnedSet>> counter_sets;
   SetCounters::Totals unowned_counters;
   std::vector<ListedObject> objects;  // of the kind that the model was asked to list

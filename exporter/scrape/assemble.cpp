@@ -45,7 +45,7 @@ ViewScope scope_of(const Target& device, const Gathered& gathered) {
     if (!spec->finds_owners()) continue;
     const bool is_current = device.served(spec->name) != nullptr;
     if (is_current) scope.current.insert(spec->name);
-    if (is_current && gathered.selected.contains(spec)) scope.shown.insert(spec->name);
+    if (gathered.selected.contains(spec)) scope.asked.insert(spec->name);
     if (gathered.enabled.contains(spec) && (is_current || slot->held())) {
       scope.weighed.insert(spec->name);
     }

@@ -1,0 +1,57 @@
+#include "model/leaks/lifetimes.hpp"
+
+#include <algorithm>
+
+namespace rdma {
+namespace {
+
+constexpr double kUnit = 1000;
+// A free is remembered for this many windows, or this many of its own lifetimes if that is longer.
+constexpr double kMemory = 8;
+
+// What counts as a pool and its release. The times are in windows.
+constexpr double kPoolObjects = 8;
+constexpr double kPoolLifetime = 0.25;
+constexpr double kPoolSetUp = 0.1;
+constexpr double kPoolRelease = 0.25;
+constexpr double kBetweenPools = 2;
+
+}  // namespace
+
+void Lifetimes::add(std::uint32_t first_seen, std::uint32_t last_seen, double objects,
+                    double window) {
+  const double lifetime = 1.0 * last_seen - first_seen;
+  if (lifetime >= kPoolLifetime * window) {
+    if (objects >= kPoolObjects &&
+        (pool_freed_ == 0 || 1.0 * last_seen - pool_freed_ > kBetweenPools * window)) {
+      pool_born_ = first_seen;
+      pool_freed_ = last_seen;
+    }
+    if (std::abs(1.0 * first_seen - pool_born_) <= kPoolSetUp * window &&
+        1.0 * last_seen - pool_freed_ <= kPoolRelease * window) {
+      return;
+    }
+  }
+  const auto step = static_cast<std::size_t>(3 * std::log2(std::max(lifetime, 1.0)));
+  std::uint32_t& weight = weights_[std::min(step, kSteps - 1)];
+  weight = static_cast<std::uint32_t>(std::min(weight + kUnit * weight_of_batch(objects), 4e9));
+}
+
+void Lifetimes::fade(std::uint32_t now, double window) {
+  const double elapsed = static_cast<double>(now) - faded_at_;
+  if (elapsed < window) return;
+  faded_at_ = now;
+  for (std::size_t step = 0; step < kSteps; ++step) {
+    const double kept = std::exp(-elapsed / (kMemory * std::max(window, age_of_step(step))));
+    weights_[step] = static_cast<std::uint32_t>(weights_[step] * kept);
+  }
+}
+
+std::array<double, Lifetimes::kSteps> Lifetimes::at_or_after() const {
+  std::array<double, kSteps> sums{};
+  double sum = 0;
+  for (std::size_t step = kSteps; step-- > 0;) sums[step] = sum += weights_[step] / kUnit;
+  return sums;
+}
+
+}  // namespace rdma

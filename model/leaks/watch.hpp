@@ -1,0 +1,58 @@
+#pragma once
+
+#include "model/archive.hpp"
+#include "model/leaks/judge.hpp"
+#include "model/process_table.hpp"
+
+namespace rdma {
+
+// Gathers the evidence on each owner of one table during a walk, and gives the verdicts after it.
+// It keeps a fixed amount for each owner. Times are seconds on the monotonic clock.
+class LeakWatch {
+ public:
+  using Verdicts = std::map<OwnerId, std::shared_ptr<const Leak>>;
+
+  explicit LeakWatch(Duration window) : window_(Seconds(window).count()) {}
+
+  void note_freed(const OwnerId& owner, std::uint32_t first_seen);
+  void note_alive(const OwnerId& owner, std::uint32_t first_seen, double objects, double size);
+  // The freed objects were last seen in the walk before, so a gap between scrapes adds no lifetime.
+  void judge(std::uint32_t walk_before, std::uint32_t now, const ProcessTable& processes);
+
+  const Verdicts& verdicts() const { return verdicts_; }
+  void add_processes_to(std::set<OwnerId>& processes) const;
+
+  void save(ArchiveWriter& archive) const;
+  void load(ArchiveReader& archive);
+
+ private:
+  struct Evidence {
+    Lifetimes lifetimes;
+    bool is_leaking = false;
+  };
+  // Objects that were first seen in the same second.
+  struct Batch {
+    std::uint32_t first_seen = 0;
+    double objects = 0;
+  };
+  struct Slot {
+    Cohort cohort;
+    std::uint32_t first_seen = 0;
+    Batch last;
+  };
+
+  // Objects that were first seen in the same slot of time are one cohort.
+  std::uint32_t slot_of(std::uint32_t time) const { return time / slot_seconds_; }
+
+  static std::vector<Cohort> cohorts_of(const std::map<std::uint32_t, Slot>& slots, double now);
+
+  const double window_;
+  const std::uint32_t slot_seconds_ = static_cast<std::uint32_t>(std::max(1.0, window_ / 30));
+  std::map<OwnerId, Evidence> evidence_;
+  Verdicts verdicts_;
+  // judge() empties these.
+  std::map<OwnerId, std::map<std::uint32_t, double>> freed_;  // by first sighting
+  std::map<OwnerId, std::map<std::uint32_t, Slot>> alive_;
+};
+
+}  // namespace rdma
