@@ -64,6 +64,26 @@ Result<std::string> read_inode(int directory, const std::string& path) {
   return std::to_string(status.st_ino);
 }
 
+Failure too_large(const std::string& action, std::size_t max_bytes) {
+  return fail(Reason::limit, action + ": larger than " + std::to_string(max_bytes) + " bytes");
+}
+
+Result<std::string> read_to_end(const Descriptor& file, const std::string& action,
+                                std::size_t max_bytes) {
+  std::string content;
+  std::array<char, 65536> buffer;
+  while (true) {
+    const ssize_t size = ::read(file.get(), buffer.data(), buffer.size());
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) return fail_with_errno(errno, action);
+    if (size == 0) return content;
+    if (content.size() + static_cast<std::size_t>(size) > max_bytes) {
+      return too_large(action, max_bytes);
+    }
+    content.append(buffer.data(), static_cast<std::size_t>(size));
+  }
+}
+
 // Resolves symlinks, so that the target is replaced and the link is kept.
 std::string target_of(const std::string& path) {
   std::error_code missing;
@@ -87,21 +107,19 @@ Result<std::string> query_file(Operation operation, int directory, const std::st
 }
 
 Result<std::string> read_user_file(const std::string& path, std::size_t max_bytes) {
-  const std::string action = "cannot read " + path;
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return fail_with_errno(errno, action);
-  std::string content;
-  std::array<char, 65536> buffer;
-  while (true) {
-    const ssize_t size = ::read(file.get(), buffer.data(), buffer.size());
-    if (size < 0 && errno == EINTR) continue;
-    if (size < 0) return fail_with_errno(errno, action);
-    if (size == 0) return content;
-    if (content.size() + static_cast<std::size_t>(size) > max_bytes) {
-      return fail(Reason::limit, action + ": larger than " + std::to_string(max_bytes) + " bytes");
-    }
-    content.append(buffer.data(), static_cast<std::size_t>(size));
-  }
+  if (!file) return fail_with_errno(errno, "cannot read " + path);
+  return read_to_end(file, "cannot read " + path, max_bytes);
+}
+
+Result<std::string> read_regular_file(const std::string& path, std::size_t max_bytes) {
+  const std::string action = "cannot read " + path;
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) return fail_with_errno(errno, action);
+  if (!S_ISREG(status.st_mode)) return fail(Reason::malformed, action + ": not a regular file");
+  if (std::cmp_greater(status.st_size, max_bytes)) return too_large(action, max_bytes);
+  return read_to_end(file, action, max_bytes);
 }
 
 Result<void> check_replaceable(const std::string& path) {
@@ -136,13 +154,17 @@ Result<void> replace_file(const std::string& path, std::string_view content, uns
     if (!special) return fail_with_errno(errno, action);
     return write_all(special.get(), content, path);
   }
-  const std::string target = target_of(path);
-  std::string temporary = target + ".XXXXXX";
+  return write_and_rename(target_of(path), content, mode);
+}
+
+Result<void> write_and_rename(const std::string& path, std::string_view content, unsigned mode) {
+  const std::string action = "cannot write " + path;
+  std::string temporary = path + std::string(kPartialFileMark) + "XXXXXX";
   const Descriptor file(::mkostemp(temporary.data(), O_CLOEXEC));
   if (!file) return fail_with_errno(errno, action);
   auto outcome = write_all(file.get(), content, path);
   if (outcome && (::fchmod(file.get(), mode) != 0 || ::fsync(file.get()) != 0 ||
-                  std::rename(temporary.c_str(), target.c_str()) != 0)) {
+                  std::rename(temporary.c_str(), path.c_str()) != 0)) {
     outcome = fail_with_errno(errno, action);
   }
   if (!outcome) ::unlink(temporary.c_str());

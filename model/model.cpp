@@ -35,6 +35,18 @@ void Model::tidy(const std::set<std::string>& present_devices, Time now) {
   });
 }
 
+std::set<std::string> Model::leaking_kinds() const {
+  std::set<std::string> kinds;
+  for (const auto& [identity, device] : devices()) kinds.merge(device.store->leaking_kinds());
+  return kinds;
+}
+
+std::uint64_t Model::revision() const {
+  std::uint64_t walks = 0;
+  for (const auto& [identity, device] : devices()) walks += device.store->finished_walks();
+  return walks;
+}
+
 std::string Model::save() const {
   ArchiveWriter archive;
   const Devices all = devices();

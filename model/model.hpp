@@ -18,6 +18,11 @@ class Model {
   std::shared_ptr<ObjectStore> store_of(const std::string& identity);
   // Forgets devices that have been missing for too long, and processes that own nothing.
   void tidy(const std::set<std::string>& present_devices, Time now);
+  const ModelSettings& settings() const { return settings_; }
+  // The kinds of object that some owner leaks, also by a state that has just been loaded.
+  std::set<std::string> leaking_kinds() const;
+  // Changes when there is something new to save.
+  std::uint64_t revision() const;
 
   // docs/state.md has the format.
   std::string save() const;

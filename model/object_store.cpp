@@ -99,6 +99,7 @@ bool ObjectStore::Walk::observe(const Object& object, Time now) {
 std::vector<std::string_view> ObjectStore::Walk::finish(bool skipped_nothing) {
   const std::lock_guard lock(store_.mutex_);
   table_->end_walk(skipped_nothing, store_.processes_);
+  ++store_.walks_;
   std::vector<std::string_view> wanted;
   for (const Link link : table_->open_links()) {
     if (link == Link::cm_id || link == Link::qp) {
@@ -158,6 +159,28 @@ void ObjectStore::follow_links(const ViewScope& scope) {
   counters_.book(has_qps ? &links : nullptr, processes_);
 }
 
+void ObjectStore::add_leaks(const std::string& kind, const ObjectTable& table,
+                            DeviceView& view) const {
+  view.watched_seconds = std::max<double>(view.watched_seconds, table.watched_seconds());
+  for (const auto& [id, leak] : table.leaks()) {
+    const auto holding = table.holdings()->find(id);
+    if (holding == table.holdings()->end()) continue;
+    if (id.is_process() && !processes_.is_running(id)) continue;
+    view.leaks.push_back({view.name, kind, processes_.find(id), *leak,
+                          static_cast<double>(holding->second.all.objects),
+                          kind == "mr" && holding->second.has_sizes});
+  }
+}
+
+std::set<std::string> ObjectStore::leaking_kinds() const {
+  const std::lock_guard lock(mutex_);
+  std::set<std::string> kinds;
+  for (const auto& [kind, table] : tables_) {
+    if (table.has_verdict()) kinds.insert(kind);
+  }
+  return kinds;
+}
+
 void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) {
   const std::lock_guard lock(mutex_);
   follow_links(scope);
@@ -167,11 +190,7 @@ void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) {
     holders.add_table(kind, table.holdings());
     if (kind == settings_.listed_kind && scope.shows(kind)) view.objects = table.list();
     // A verdict outlasts a few failed readings of its table, so that its alert does not flap.
-    for (const auto& [id, leak] : table.leaks()) {
-      if (id.is_process() && !processes_.is_running(id)) continue;
-      if (scope.asked.contains(kind))
-        view.leaks.push_back({view.name, kind, processes_.find(id), *leak});
-    }
+    if (scope.asked.contains(kind)) add_leaks(kind, table, view);
   }
   if (scope.shows(kCounterSets)) holders.add_counters(counters_);
   std::move(holders).finish();

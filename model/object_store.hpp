@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "model/view.hpp"
 
 namespace rdma {
@@ -63,6 +65,8 @@ class ObjectStore {
   std::set<OwnerId> processes() const;
   // Finds the owners that only other objects lead to, and fills in all that concerns owners.
   void add_to(DeviceView& view, const ViewScope& scope);
+  std::set<std::string> leaking_kinds() const;
+  std::uint64_t finished_walks() const { return walks_; }
 
   void save(ArchiveWriter& archive) const;
   void load(ArchiveReader& archive);
@@ -70,6 +74,7 @@ class ObjectStore {
  private:
   ObjectTable& table_of(std::string_view kind);
   void follow_links(const ViewScope& scope);
+  void add_leaks(const std::string& kind, const ObjectTable& table, DeviceView& view) const;
 
   ProcessTable& processes_;
   const ModelSettings& settings_;
@@ -77,6 +82,7 @@ class ObjectStore {
   std::map<std::string, ObjectTable, std::less<>> tables_;
   std::set<const ObjectTable*> being_walked_;
   SetCounters counters_;
+  std::atomic<std::uint64_t> walks_ = 0;
 };
 
 }  // namespace rdma

@@ -83,6 +83,11 @@ void ObjectTable::end_walk(bool skipped_nothing, const ProcessTable& processes) 
   }
   drop_unused_groups();
   judge_leaks(processes);
+  if (walked_at_ != 0 && walked_at_ < walk_began_) {
+    const auto longest = std::chrono::ceil<std::chrono::seconds>(longest_watched_gap_).count();
+    watched_ +=
+        static_cast<std::uint32_t>(std::min<std::int64_t>(walk_began_ - walked_at_, longest));
+  }
   walked_at_ = walk_began_;
   add_up();
 }
@@ -191,7 +196,7 @@ std::vector<ListedObject> ObjectTable::list() const {
 // Traits are left out: nothing is served from a loaded table before a walk has read them again.
 void ObjectTable::save(ArchiveWriter& archive) const {
   leaks_.save(archive);
-  archive(walked_at_, groups_.size());
+  archive(walked_at_, watched_, groups_.size());
   for (const Group& group : groups_) archive(group.owner, group.basis, group.link);
   archive(ledger_.records().size());
   std::uint32_t previous = 0;
@@ -203,7 +208,7 @@ void ObjectTable::save(ArchiveWriter& archive) const {
 
 void ObjectTable::load(ArchiveReader& archive) {
   leaks_.load(archive);
-  archive(walked_at_);
+  archive(walked_at_, watched_);
   groups_.clear();
   for (auto left = archive.next<std::size_t>(); left > 0; --left) {
     Group& group = groups_.emplace_back();

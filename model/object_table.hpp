@@ -22,7 +22,9 @@ class ObjectTable {
   using LinkVisitor = std::function<void(const OwnerId&, Link, const Ledger::Record&)>;
 
   ObjectTable(Duration leak_window, bool keeps_attributes)
-      : keeps_attributes_(keeps_attributes), leaks_(leak_window) {}
+      : keeps_attributes_(keeps_attributes),
+        longest_watched_gap_(leak_window / 4),
+        leaks_(leak_window) {}
 
   void begin_walk(Time now);
   // False if this walk has seen the object already.
@@ -40,6 +42,9 @@ class ObjectTable {
   // All as of the last finished walk. The holdings are null before the first.
   const std::shared_ptr<const Holdings>& holdings() const { return holdings_; }
   const LeakWatch::Verdicts& leaks() const { return leaks_.verdicts(); }
+  // Unlike leaks(), this is known as soon as the table has been loaded.
+  bool has_verdict() const { return leaks_.has_verdict(); }
+  std::uint32_t watched_seconds() const { return watched_; }
   // By id. Empty unless attributes are kept.
   std::vector<ListedObject> list() const;
 
@@ -72,6 +77,8 @@ class ObjectTable {
   void add_up();
 
   const bool keeps_attributes_;
+  // Little is learned from a longer time without a walk, so it counts as this long.
+  const Duration longest_watched_gap_;
   Ledger ledger_;
   LeakWatch leaks_;
   std::vector<Group> groups_{1};  // the first is that of new records
@@ -79,6 +86,7 @@ class ObjectTable {
   std::uint32_t last_group_ = 0;
   std::uint32_t walk_began_ = 0;  // seconds, as are the records' times
   std::uint32_t walked_at_ = 0;   // when the last finished walk began
+  std::uint32_t watched_ = 0;
 
   std::set<Link> open_links_;
   std::shared_ptr<const Holdings> holdings_;

@@ -13,18 +13,24 @@ const Workload& Owner::workload() const {
 }
 
 std::map<std::string, std::string> Owner::fields() const {
-  const Workload& work = workload();
-  std::map<std::string, std::string> all = {{"uid", details && uid ? std::to_string(*uid) : ""},
-                                            {"cgroup", work.cgroup},
-                                            {"unit", work.unit},
-                                            {"container_id", work.container_id},
-                                            {"container", work.container},
-                                            {"pod", work.pod},
-                                            {"pod_uid", work.pod_uid},
-                                            {"namespace", work.name_space},
-                                            {"hpc_job", work.hpc_job}};
-  std::erase_if(all, [](const auto& field) { return field.second.empty(); });
+  std::map<std::string, std::string> all;
+  if (details && uid) all["uid"] = std::to_string(*uid);
+  for (const auto& [name, part] : kWorkloadFields) {
+    if (!(workload().*part).empty()) all.emplace(name, workload().*part);
+  }
   return all;
+}
+
+// The recording rule rdma_owner:info gives the same names.
+std::string Owner::workload_name() const {
+  const Workload& work = workload();
+  if (!work.hpc_job.empty()) return "job/" + work.hpc_job;
+  if (!work.pod.empty()) return "pod/" + work.name_space + "/" + work.pod;
+  if (!work.pod_uid.empty()) return "pod/" + work.pod_uid;
+  if (!work.container_id.empty()) return "container/" + work.container_id.substr(0, kShortIdDigits);
+  if (work.unit.ends_with(".service")) return work.unit;
+  const std::string first_line = comm.substr(0, comm.find('\n'));
+  return first_line.empty() ? "[hidden]" : first_line;
 }
 
 std::string Owner::workload_title() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -42,6 +43,19 @@ struct Workload {
   std::string hpc_job;
 };
 
+// The parts of a workload under their names in JSON.
+inline constexpr auto kWorkloadFields =
+    std::to_array<std::pair<std::string_view, std::string Workload::*>>({
+        {"cgroup", &Workload::cgroup},
+        {"unit", &Workload::unit},
+        {"container_id", &Workload::container_id},
+        {"container", &Workload::container},
+        {"pod", &Workload::pod},
+        {"pod_uid", &Workload::pod_uid},
+        {"namespace", &Workload::name_space},
+        {"hpc_job", &Workload::hpc_job},
+    });
+
 struct ProcessDetails {
   Workload workload;
   std::optional<double> start_time;  // seconds since the epoch
@@ -61,6 +75,8 @@ struct Owner {
   const Workload& workload() const;
   // The uid and the parts of the workload that are known, under their names in JSON.
   std::map<std::string, std::string> fields() const;
+  // The label `workload`, which outlives the pid: such as "job/3385", or else the comm.
+  std::string workload_name() const;
   // Such as "job 3385" or "pod ml/trainer-0". Empty if there is none.
   std::string workload_title() const;
   // Such as "python (pid 4711, job 3385)".

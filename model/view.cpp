@@ -92,11 +92,10 @@ std::vector<std::string> HostView::disagreements() const {
       double held = 0;
       for (const Holder& holder : one.holders) held += holder.amount(kind).value_or(0);
       if (use == nullptr || use->current.value_or(held) == held) continue;
-      notes.push_back(
-          fmt::format("{}: the {} total is {:.0f}, but its holders add up to {:.0f}. The two are "
-                      "read one after "
-                      "the other, and objects were created or freed in between.",
-                      one.name, kind, *use->current, held));
+      notes.push_back(fmt::format(
+          "{}: the {} total is {:.0f}, but its holders add up to {:.0f}. The two are read one "
+          "after the other, and objects were created or freed in between.",
+          one.name, kind, *use->current, held));
     }
   }
   return notes;

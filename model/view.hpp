@@ -93,6 +93,7 @@ struct Holder {
 // When a leak will reach the limit that binds first.
 struct Exhaustion {
   std::string limit;  // device, mr_bytes, memlock or cgroup
+  double value = 0;   // of that limit
   double seconds = 0;
 };
 
@@ -102,6 +103,8 @@ struct LeakView {
   std::string kind;
   Owner owner;
   Leak leak;
+  double held = 0;                       // all its objects of this kind, leaked or not
+  bool has_bytes = false;                // whether the leak's sizes are the lengths of MRs
   std::optional<Exhaustion> exhaustion;  // absent if no limit is known
 };
 
@@ -117,6 +120,7 @@ struct DeviceView {
   std::vector<std::string> kinds;  // those whose owners were read
   std::vector<Holder> holders;     // in the order of their ids
   std::vector<LeakView> leaks;
+  double watched_seconds = 0;  // the history that its verdicts can draw on
   std::optional<std::vector<OwnedSet>> counter_sets;
   SetCounters::Totals unowned_counters;
   std::vector<ListedObject> objects;  // of the kind that the model was asked to list
@@ -138,8 +142,8 @@ struct CgroupView {
   Figures current;
   Figures limits;
   std::set<std::uint32_t> pids;
-  std::set<std::uint32_t>
-      charged_pids;  // those for which no cgroup further down has the controller
+  // Those for which no cgroup further down has the controller.
+  std::set<std::uint32_t> charged_pids;
 };
 
 struct ExporterUsage {
@@ -181,6 +185,7 @@ struct BuildInfo {
 struct HostView {
   BuildInfo build;
   bool is_replay = false;
+  Duration leak_window{};
   bool found_devices = false;  // false if it is not even known whether there are any
   std::string netns_mode;
   std::vector<DeviceView> devices;

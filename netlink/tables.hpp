@@ -10,6 +10,7 @@ namespace rdma::nldev {
 
 struct Table {
   std::string_view name;  // as in the summary
+  std::string_view noun;  // for one object, in a sentence
   unsigned command;
   std::uint16_t table_attribute;
   std::uint16_t entry_attribute;
@@ -17,29 +18,51 @@ struct Table {
   enum class ById { plain, with_port, never } by_id = ById::plain;
 };
 
-inline constexpr Table kPdTable{"pd", RDMA_NLDEV_CMD_RES_PD_GET, RDMA_NLDEV_ATTR_RES_PD,
-                                RDMA_NLDEV_ATTR_RES_PD_ENTRY, RDMA_NLDEV_ATTR_RES_PDN};
-inline constexpr Table kCqTable{"cq", RDMA_NLDEV_CMD_RES_CQ_GET, RDMA_NLDEV_ATTR_RES_CQ,
-                                RDMA_NLDEV_ATTR_RES_CQ_ENTRY, RDMA_NLDEV_ATTR_RES_CQN};
+inline constexpr Table kPdTable{"pd",
+                                "PD",
+                                RDMA_NLDEV_CMD_RES_PD_GET,
+                                RDMA_NLDEV_ATTR_RES_PD,
+                                RDMA_NLDEV_ATTR_RES_PD_ENTRY,
+                                RDMA_NLDEV_ATTR_RES_PDN};
+inline constexpr Table kCqTable{"cq",
+                                "CQ",
+                                RDMA_NLDEV_CMD_RES_CQ_GET,
+                                RDMA_NLDEV_ATTR_RES_CQ,
+                                RDMA_NLDEV_ATTR_RES_CQ_ENTRY,
+                                RDMA_NLDEV_ATTR_RES_CQN};
 // Asking for a QP takes its port, and a QP has none before INIT.
 inline constexpr Table kQpTable{"qp",
+                                "QP",
                                 RDMA_NLDEV_CMD_RES_QP_GET,
                                 RDMA_NLDEV_ATTR_RES_QP,
                                 RDMA_NLDEV_ATTR_RES_QP_ENTRY,
                                 RDMA_NLDEV_ATTR_RES_LQPN,
                                 Table::ById::never};
-inline constexpr Table kMrTable{"mr", RDMA_NLDEV_CMD_RES_MR_GET, RDMA_NLDEV_ATTR_RES_MR,
-                                RDMA_NLDEV_ATTR_RES_MR_ENTRY, RDMA_NLDEV_ATTR_RES_MRN};
+inline constexpr Table kMrTable{"mr",
+                                "MR",
+                                RDMA_NLDEV_CMD_RES_MR_GET,
+                                RDMA_NLDEV_ATTR_RES_MR,
+                                RDMA_NLDEV_ATTR_RES_MR_ENTRY,
+                                RDMA_NLDEV_ATTR_RES_MRN};
 inline constexpr Table kCmIdTable{"cm_id",
+                                  "cm_id",
                                   RDMA_NLDEV_CMD_RES_CM_ID_GET,
                                   RDMA_NLDEV_ATTR_RES_CM_ID,
                                   RDMA_NLDEV_ATTR_RES_CM_ID_ENTRY,
                                   RDMA_NLDEV_ATTR_RES_CM_IDN,
                                   Table::ById::with_port};
-inline constexpr Table kSrqTable{"srq", RDMA_NLDEV_CMD_RES_SRQ_GET, RDMA_NLDEV_ATTR_RES_SRQ,
-                                 RDMA_NLDEV_ATTR_RES_SRQ_ENTRY, RDMA_NLDEV_ATTR_RES_SRQN};
-inline constexpr Table kCtxTable{"ctx", RDMA_NLDEV_CMD_RES_CTX_GET, RDMA_NLDEV_ATTR_RES_CTX,
-                                 RDMA_NLDEV_ATTR_RES_CTX_ENTRY, RDMA_NLDEV_ATTR_RES_CTXN};
+inline constexpr Table kSrqTable{"srq",
+                                 "SRQ",
+                                 RDMA_NLDEV_CMD_RES_SRQ_GET,
+                                 RDMA_NLDEV_ATTR_RES_SRQ,
+                                 RDMA_NLDEV_ATTR_RES_SRQ_ENTRY,
+                                 RDMA_NLDEV_ATTR_RES_SRQN};
+inline constexpr Table kCtxTable{"ctx",
+                                 "context",
+                                 RDMA_NLDEV_CMD_RES_CTX_GET,
+                                 RDMA_NLDEV_ATTR_RES_CTX,
+                                 RDMA_NLDEV_ATTR_RES_CTX_ENTRY,
+                                 RDMA_NLDEV_ATTR_RES_CTXN};
 
 // In the order in which a person wants to see them.
 inline constexpr std::array kTables = {&kQpTable,  &kCqTable,   &kPdTable, &kMrTable,

@@ -61,7 +61,7 @@ std::vector<Flag> flags_of_commands(Options& options) {
            into(options.keys, parse_switch)},
           {{"top",
             "N",
-            "Holders in the overview (default 10; all with --json or a filter)",
+            "Holders in the overview, or leaks (default 10; all with --json or a filter)",
             false,
             {"show"}},
            "",

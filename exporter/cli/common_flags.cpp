@@ -27,6 +27,18 @@ Result<std::string> existing_directory(const std::string& text) {
   return fail(Reason::malformed, "no such directory");
 }
 
+Result<std::string> parse_path_or_nothing(const std::string& text) {
+  return text.empty() ? text : parse_path(text);
+}
+
+// Ages are kept in whole seconds.
+Result<Duration> parse_leak_window(const std::string& text) {
+  return parse_duration(text).and_then([](Duration window) -> Result<Duration> {
+    if (window >= std::chrono::seconds(1)) return window;
+    return fail(Reason::malformed, "expected at least 1s");
+  });
+}
+
 // An empty pattern, which a template writes for an unset variable, filters nothing.
 Setter device_pattern(Settings& settings, bool includes) {
   return [&settings, includes](const std::string& text) -> Result<void> {
@@ -120,6 +132,15 @@ std::vector<Flag> common_flags(Options& options) {
       {{"ceiling", "[DEVICE:]RESOURCE=N", "A limit below the advertised one; repeatable", true},
        "",
        extending(settings.ceilings, parse_ceilings)},
+      {{"leak.window", "DURATION", "The least history that a leak verdict needs"},
+       "1h",
+       into(scraper.model.leak_window, parse_leak_window),
+       kMayBeEmpty},
+      {{"state.directory", "DIRECTORY",
+        "Where ages and leak evidence are kept across restarts (default $RUNTIME_DIRECTORY, "
+        "else nowhere)"},
+       "",
+       into(options.state_directory, parse_path_or_nothing)},
       {{"scrape.timeout", "DURATION", "The longest a scrape takes; Prometheus may ask for less"},
        "10s",
        into(scraper.timeout, parse_duration)},

@@ -15,8 +15,8 @@ namespace {
 std::vector<CommandSyntax> command_syntax() {
   const std::vector<std::string> kinds = kinds_of_objects();
   return {{"print", "Print one complete scrape"},
-          {"show", "Show each device's use and its top holders, or the objects of one kind", "KIND",
-           fmt::format("{}", fmt::join(kinds, ", ")), kinds},
+          {"show", "Show each device's use and its top holders, the objects of one kind, or leaks",
+           "KIND", fmt::format("{}", fmt::join(kinds, ", ")), kinds},
           {"check",
            "Check the host for a job's epilog or a health check: exit 0 OK, 1 failed, 3 unknown"},
           {"doctor", "Say what this host lets the exporter see, and how to fix the rest"},
@@ -59,7 +59,8 @@ std::string opposite_of(const std::string& flag) {
 }
 
 // The command line wins over the environment, which wins over the default.
-Result<void> apply_flag(const Flag& flag, const CommandLine& line, const Environment& environment) {
+Result<void> apply_flag(const Flag& flag, const CommandLine& line, const Environment& environment,
+                        std::set<std::string>& given_flags) {
   const std::string& name = flag.syntax.name;
   std::string source = "--" + name;
   std::vector<std::string> values;
@@ -75,6 +76,7 @@ Result<void> apply_flag(const Flag& flag, const CommandLine& line, const Environ
     values = values_in_environment(flag.syntax, environment);
     if (!values.empty()) source = variable_of(name);
   }
+  if (!values.empty()) given_flags.insert(name);
   if (values.empty() && !flag.fallback.empty()) values.push_back(flag.fallback);
   for (const std::string& value : values) {
     if (const auto set = flag.set(value); !set) {
@@ -111,8 +113,8 @@ Result<void> take_operand(const CommandLine& line, Options& options) {
   if (!options.watch && (options.count || options.interval)) {
     return fail(Reason::malformed, "show takes --count and --interval only with --watch");
   }
-  if (options.top && !operand.empty()) {
-    return fail(Reason::malformed, "show takes --top only for the overview, without a KIND");
+  if (options.top && !operand.empty() && options.kind != kLeaksKind) {
+    return fail(Reason::malformed, "show takes --top only for the overview and for leaks");
   }
   return options.selection.check_fits(options.kind);
 }
@@ -150,9 +152,14 @@ Result<Options> parse_options(std::vector<std::string> arguments, const Environm
   for (const Flag& flag : all_flags(options)) {
     if (!flag.syntax.applies_to(line->command)) continue;
     if (drop_empty_values(flag, *line)) options.empty_flags.push_back(flag.syntax.name);
-    if (const auto applied = apply_flag(flag, *line, environment); !applied) {
+    if (const auto applied = apply_flag(flag, *line, environment, options.given_flags); !applied) {
       return fail(applied.error());
     }
+  }
+  if (!options.given_flags.contains("state.directory")) {
+    // systemd separates a unit's directories with colons.
+    const std::string directories = environment("RUNTIME_DIRECTORY").value_or("");
+    options.state_directory = directories.substr(0, directories.find(':'));
   }
   if (const auto taken = take_operand(*line, options); !taken) return fail(taken.error());
   return options;

@@ -19,9 +19,11 @@ struct Options {
   std::string web_config_file;
   Roots roots;
   std::string replay;
+  std::string state_directory;  // empty for none
   ScraperConfig scraper;
   LogLevel log_level = LogLevel::info;
   LogFormat log_format = LogFormat::logfmt;
+  std::set<std::string> given_flags;     // on the command line or in the environment
   std::vector<std::string> empty_flags;  // given as --flag=, and treated as not given
 
   // These apply to some commands only.

@@ -1,6 +1,6 @@
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
-#include "exporter/commands/source.hpp"
+#include "exporter/commands/leak_source.hpp"
 #include "exporter/views/json.hpp"
 
 namespace rdma {
@@ -14,7 +14,15 @@ std::string verdict_text(const Verdict& verdict, const Terminal& terminal) {
   for (const std::string& reason : verdict.failures) add("FAILED:", Tone::bad, reason);
   for (const std::string& reason : verdict.unknowns) add("UNKNOWN:", Tone::warning, reason);
   if (out.empty()) add("OK:", Tone::good, verdict.summary);
+  for (const std::string& reason : verdict.warnings) add("WARNING:", Tone::warning, reason);
   return out;
+}
+
+// Without an exporter or its state there is no history, and so no verdict to go by.
+std::vector<LeakView> known_leaks(const HostView& view, LeakSource& history) {
+  if (view.is_replay || view.devices.empty()) return leak_report_of(view).leaks;
+  const auto report = history.report();
+  return report && report->source == view.source() ? report->leaks : std::vector<LeakView>();
 }
 
 }  // namespace
@@ -26,9 +34,12 @@ void check(Options options) {
   options.scraper.enabled.insert(needed.begin(), needed.end());
   // This one stays off if it was switched off: then only ceilings are checked.
   needed.insert(find_collector("limits"));
+  if (source.player() != nullptr) needed.merge(collectors_for_leaks());
   Scraper scraper = make_command_scraper(source, options);
   const HostView view = source.latest(scraper, needed);
-  const Verdict verdict = judge(view, options.expectations, options.selection);
+  LeakSource history(source.host(), options, LeakSource::Effort::standing_verdicts);
+  const Verdict verdict =
+      judge(view, known_leaks(view, history), options.expectations, options.selection);
   warn_of_idle_flags(view, options);
   if (source.player() != nullptr && !options.json) complain(source.replay_notice());
   write_output(options.json ? verdict_json(view, verdict)

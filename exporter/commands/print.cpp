@@ -25,7 +25,10 @@ void print(Options options) {
   Source source(options);
   const Log log = make_command_log(options, LogLevel::warn);
   Scraper scraper(source.host(), options.scraper, log);
+  const auto state = keep_state(source, scraper, options, log);
+  if (state) state->start();
   const HostView view = source.latest(scraper);
+  if (state) state->finish();
   warn_of_idle_flags(view, options);
   const std::string text =
       render(MetricsRenderer(options.scraper.settings, log).render(view), Format::prometheus_text);

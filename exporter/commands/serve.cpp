@@ -86,6 +86,7 @@ void serve(Options options) {
   if (!opened) quit_with_error(kExitFailure, opened.error().message);
   Gate& gate = **opened;
   Scraper scraper(source.host(), options.scraper, log);
+  const auto state = keep_state(source, scraper, options, log);
   MetricsRenderer metrics(options.scraper.settings, log);
   FlagWarnings warnings(options.scraper.settings, log);
   const Site site{
@@ -110,13 +111,16 @@ void serve(Options options) {
     log(LogLevel::info, "an empty flag is treated as not given", {{"flag", "--" + flag}});
   }
   log_warnings(gate, options.web_config_file, log);
-  if (Player* const player = source.player())
+  if (state) state->start();
+  if (Player* const player = source.player()) {
     std::thread(play, std::ref(*player), std::ref(scraper)).detach();
+  }
 
   int received = 0;
   while ((received = trim_heap_until_signal(signals)) == SIGHUP)
     reload(gate, options.web_config_file, log);
   log(LogLevel::info, "stopping", {{"signal", received == SIGTERM ? "SIGTERM" : "SIGINT"}});
+  if (state) state->finish();
   quit(EXIT_SUCCESS);
 }
 

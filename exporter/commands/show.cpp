@@ -12,10 +12,7 @@
 namespace rdma {
 namespace {
 
-constexpr std::size_t kUsualTop = 10;
-constexpr std::chrono::seconds kWatchInterval{2};
 constexpr std::size_t kOutputChunkBytes = 65536;
-constexpr std::string_view kClearScreen = "\x1b[H\x1b[2J";
 
 CollectorSet collectors_named(std::initializer_list<std::string_view> names) {
   CollectorSet collectors;
@@ -193,6 +190,7 @@ bool watch(Source& source, Scraper& scraper, const CollectorSet& only, const Opt
 }  // namespace
 
 void show(Options options) {
+  if (options.kind == kLeaksKind) show_leaks(std::move(options));
   Source source(options);
   CollectorSet only = essential_collectors(options.kind);
   if (options.kind.empty()) {

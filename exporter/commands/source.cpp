@@ -59,6 +59,13 @@ Scraper make_command_scraper(const Source& source, const Options& options) {
   return {source.host(), std::move(config), make_command_log(options, LogLevel::error)};
 }
 
+std::unique_ptr<StateKeeper> keep_state(const Source& source, Scraper& scraper,
+                                        const Options& options, const Log& log) {
+  if (options.state_directory.empty() || !options.replay.empty()) return nullptr;
+  return std::make_unique<StateKeeper>(options.state_directory, source.host(), scraper.model(),
+                                       log);
+}
+
 void warn_of_idle_flags(const HostView& view, const Options& options) {
   for (const std::string& warning : idle_flags(view, options.scraper.settings)) complain(warning);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exporter/cli/options.hpp"
+#include "exporter/state/state_keeper.hpp"
 #include "host/player.hpp"
 
 namespace rdma {
@@ -34,6 +35,10 @@ Scraper make_command_scraper(const Source& source, const Options& options);
 
 // The log of a command that runs once. Only a service logs which features the host lacks.
 Log make_command_log(const Options& options, LogLevel usual);
+
+// Null without a state directory, and for a replay.
+std::unique_ptr<StateKeeper> keep_state(const Source& source, Scraper& scraper,
+                                        const Options& options, const Log& log);
 
 void warn_of_idle_flags(const HostView& view, const Options& options);
 

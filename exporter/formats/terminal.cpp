@@ -61,6 +61,16 @@ std::string format_bytes(double count) {
   return fmt::format("{:.{}f} {}", count, unit == 0 ? 0 : 1, kUnits.at(unit));
 }
 
+std::string format_duration(double seconds) {
+  const double minutes = std::round(seconds / 60);
+  if (seconds < 119.5) return fmt::format("{:.0f} s", seconds);
+  if (minutes < 60) return fmt::format("{:.0f} min", minutes);
+  if (minutes >= 48 * 60) return fmt::format("{:.0f} days", minutes / (24 * 60));
+  const auto whole = static_cast<int>(minutes);
+  if (whole % 60 == 0) return fmt::format("{} h", whole / 60);
+  return fmt::format("{} h {} min", whole / 60, whole % 60);
+}
+
 std::string format_percent(double fraction) {
   constexpr double kRoundingSlack = 1e-9;
   const double tenths = std::floor(fraction * 1000 + kRoundingSlack);

@@ -5,6 +5,8 @@
 
 namespace rdma {
 
+inline constexpr std::string_view kClearScreen = "\x1b[H\x1b[2J";
+
 enum class Tone { plain, strong, faint, good, warning, bad };
 
 // The capabilities of standard output. The defaults suit a pipe.
@@ -27,6 +29,8 @@ struct TerminalText {
 
 std::string format_count(double count);
 std::string format_bytes(double count);
+// Such as "40 s", "12 min", "3 h 10 min" or "9 days".
+std::string format_duration(double seconds);
 // Rounded down, so that 100% means full.
 std::string format_percent(double fraction);
 

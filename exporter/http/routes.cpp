@@ -3,6 +3,7 @@
 #include "base/strings.hpp"
 #include "exporter/formats/printable.hpp"
 #include "exporter/http/negotiation.hpp"
+#include "exporter/views/leak_json.hpp"
 #include "host/gzip.hpp"
 
 namespace rdma {
@@ -52,11 +53,19 @@ HttpResponse serve_page(const Site& site) {
       {"Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; img-src data:"}};
 }
 
+HttpResponse serve_document(const HttpRequest& request, const Site& site) {
+  if (request.path == site.page.metrics_path) return serve_metrics(request, site);
+  if (request.path != kLeaksPath) return serve_page(site);
+  return {200, leaks_json(leak_report_of(site.scrape({requested_timeout(request)}))),
+          "application/json"};
+}
+
 HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, const Site& site) {
   const std::string_view path = request.path;
-  const std::string& metrics_path = site.page.metrics_path;
   const bool is_probe = path == "/-/healthy" || path == "/-/ready";
-  if (path != metrics_path && path != "/" && !is_probe) return {404, "Not found\n"};
+  if (path != site.page.metrics_path && path != "/" && path != kLeaksPath && !is_probe) {
+    return {404, "Not found\n"};
+  }
   if (request.method != "GET" && request.method != "HEAD") {
     return {.status = 405, .body = "Method not allowed\n", .headers = {"Allow: GET, HEAD"}};
   }
@@ -69,7 +78,7 @@ HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, const 
         .body = "Unauthorized\n",
         .headers = {R"(WWW-Authenticate: Basic realm="rdma-resource-exporter", charset="UTF-8")"}};
   }
-  HttpResponse response = path == metrics_path ? serve_metrics(request, site) : serve_page(site);
+  HttpResponse response = serve_document(request, site);
   response.headers.emplace_back("Vary: Accept, Accept-Encoding");
   if (response.status == 200 && accepts_gzip(request.accept_encoding)) {
     response.body = gzip(response.body, kFastestGzip);

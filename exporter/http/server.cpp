@@ -18,12 +18,6 @@ namespace {
 constexpr const char* kThreads = "64";
 constexpr const char* kClientTimeoutMs = "10000";
 
-std::string describe(const ListenAddress& address) {
-  const bool is_ipv6 = address.host.find(':') != std::string::npos;
-  return fmt::format("{}{}{}:{}", is_ipv6 ? "[" : "", address.host, is_ipv6 ? "]" : "",
-                     address.port);
-}
-
 constexpr std::string_view kAboutBuilding = "; scripts/run and the package use one that can";
 
 bool host_has_ipv6() {
@@ -104,6 +98,12 @@ void send_response(mg_connection* connection, const HttpResponse& response, bool
 }
 
 }  // namespace
+
+std::string describe(const ListenAddress& address) {
+  const bool is_ipv6 = address.host.find(':') != std::string::npos;
+  return fmt::format("{}{}{}:{}", is_ipv6 ? "[" : "", address.host, is_ipv6 ? "]" : "",
+                     address.port);
+}
 
 struct HttpServer::Callbacks {
   static const HttpServer& server_of(const mg_connection* connection) {

@@ -18,6 +18,9 @@ struct ListenAddress {
   std::uint16_t port = 0;
 };
 
+// As HOST:PORT.
+std::string describe(const ListenAddress& address);
+
 // Serves from construction to destruction.
 class HttpServer {
  public:

@@ -57,15 +57,42 @@ inline constexpr Metric kProcessMrBytes{"rdma_process_mr_bytes", "device pid com
                                         "count twice, so this is not pinned memory."};
 inline constexpr Metric kProcessImplicitOdpMrs{"rdma_process_implicit_odp_mrs", "device pid comm",
                                                "MRs that span the whole address space."};
-inline constexpr Metric kProcessAgedMrs{
-    "rdma_process_aged_mrs", "device pid comm older_than",
-    "MRs that this run of the exporter first saw at least older_than ago."};
+inline constexpr Metric kProcessAgedMrs{"rdma_process_aged_mrs", "device pid comm older_than",
+                                        "MRs that the exporter first saw at least older_than ago."};
 inline constexpr Metric kProcessAgedMrBytes{
     "rdma_process_aged_mr_bytes", "device pid comm older_than",
     "Sum of the lengths of MRs first seen at least older_than ago."};
 inline constexpr Metric kProcessHwStat{
     "rdma_process_hw_stat_total", "device pid comm port counter",
     "Hardware counters of the process's QP counter sets, closed ones included."};
+
+inline constexpr Metric kLeakedResources{
+    "rdma_process_leaked_resources", "device pid comm workload resource",
+    "Objects that the verdict counts as leaked. Exists only while the owner is judged to leak."};
+inline constexpr Metric kLeakObjectRate{"rdma_process_leak_objects_per_second",
+                                        "device pid comm workload resource",
+                                        "The rate at which leaked objects accrue."};
+inline constexpr Metric kLeakByteRate{"rdma_process_leak_bytes_per_second",
+                                      "device pid comm workload",
+                                      "The rate at which the lengths of leaked MRs accrue."};
+inline constexpr Metric kLeakExhaustion{
+    "rdma_process_leak_exhaustion_seconds", "device pid comm workload resource limit",
+    "Time until the leak reaches the first of its limits: device, mr_bytes, memlock or cgroup. "
+    "Absent if no limit is known."};
+
+inline constexpr Metric kWorkloadInfo{
+    "rdma_workload_info", "workload hpc_job namespace pod uid",
+    "Always 1. A label is left out where the workload's processes differ in it."};
+inline constexpr Metric kWorkloadProcesses{"rdma_workload_processes", "workload",
+                                           "The workload's processes that hold objects."};
+inline constexpr Metric kWorkloadResources{
+    "rdma_workload_resources", "device workload resource",
+    "Objects that the workload holds, whatever --owners.max is."};
+inline constexpr Metric kWorkloadMrBytes{"rdma_workload_mr_bytes", "device workload",
+                                         "Sum of the lengths of the workload's MRs."};
+inline constexpr Metric kWorkloadPinnedBytes{
+    "rdma_workload_pinned_bytes", "workload",
+    "Sum of the pinned memory (VmPin) of the workload's processes."};
 
 inline constexpr Metric kProcessInfo{
     "rdma_process_info",
@@ -160,6 +187,11 @@ inline constexpr std::array kOfOwners = {
     &kProcessCmIds,          &kProcessCqEntries,       &kProcessMrBytes,
     &kProcessImplicitOdpMrs, &kProcessAgedMrs,         &kProcessAgedMrBytes,
     &kProcessHwStat};
+inline constexpr std::array kOfLeaks = {&kLeakedResources, &kLeakObjectRate, &kLeakByteRate,
+                                        &kLeakExhaustion};
+inline constexpr std::array kOfWorkloads = {&kWorkloadInfo, &kWorkloadProcesses,
+                                            &kWorkloadResources, &kWorkloadMrBytes,
+                                            &kWorkloadPinnedBytes};
 inline constexpr std::array kOfProcesses = {&kProcessInfo,        &kProcessStartTime,
                                             &kProcessPinnedBytes, &kProcessMemlockLimit,
                                             &kCgroupCurrent,      &kCgroupMax};
@@ -195,6 +227,8 @@ struct Group {
 inline constexpr auto kGroups = std::to_array<Group>({
     {"Devices", kOfDevices},
     {"Owners", kOfOwners},
+    {"Leaks", kOfLeaks},
+    {"Workloads", kOfWorkloads},
     {"Processes and cgroups", kOfProcesses},
     {"Ports and counters", kOfPorts},
     {"The exporter", kOfTheExporter},

@@ -33,7 +33,8 @@ void OwnerCap::track_counters(const OwnerId& owner, const std::vector<Sample>& s
 }
 
 CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
-                             std::size_t max_owners, std::size_t& series_left) {
+                             std::size_t max_owners, const std::set<OwnerId>& spared,
+                             std::size_t& series_left) {
   CappedOwners capped;
   std::set<OwnerId> shown;
   Sums other;
@@ -44,7 +45,8 @@ CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
     const bool has_place = shown.size() < max_owners;
     if (has_place && samples.size() > series_left) capped.ran_out_of_series = true;
     // [unknown] is never folded: it is how an operator sees that the exporter is blind.
-    const bool is_shown = owner.is_unknown() || (has_place && !capped.ran_out_of_series);
+    const bool is_shown =
+        owner.is_unknown() || spared.contains(owner) || (has_place && !capped.ran_out_of_series);
     track_counters(owner, samples, !is_shown);
     if (is_shown) {
       if (!owner.is_unknown()) shown.insert(owner);

@@ -20,9 +20,10 @@ class OwnerCap {
  public:
   using SampleMaker = OwnerSamples (*)(const Holder&);
 
-  // Takes the series that it uses from `series_left`.
+  // Takes the series that it uses from `series_left`. The `spared` are shown whatever their size.
   CappedOwners apply(const DeviceView& device, SampleMaker samples_of, std::size_t max_owners,
-                     std::size_t& series_left);
+                     const std::set<OwnerId>& spared, std::size_t& series_left);
+  const std::set<OwnerId>& shown() const { return shown_; }
 
  private:
   using Sums = std::map<std::pair<const Metric*, Labels>, double>;

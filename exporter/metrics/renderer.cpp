@@ -11,7 +11,9 @@ bool MetricsRenderer::add_owners(const HostView& view, Samples& samples, Process
   bool has_enough_series = true;
   for (const DeviceView& device : view.devices) {
     OwnerCap& cap = caps[device.identity] = std::move(caps_[device.identity]);
-    CappedOwners capped = cap.apply(device, samples_of_holder, max_owners_, series_left);
+    CappedOwners capped = cap.apply(device, samples_of_holder, max_owners_,
+                                    owners_to_spare(device, view, cap.shown()), series_left);
+    add_leaks(device, cap.shown(), samples);
     has_enough_series = has_enough_series && !capped.ran_out_of_series;
     for (auto& [holder, own] : capped.shown) {
       const Owner& owner = holder->owner;
@@ -30,12 +32,15 @@ bool MetricsRenderer::add_owners(const HostView& view, Samples& samples, Process
 MetricFamilies MetricsRenderer::render(const HostView& view) {
   Samples samples;
   Processes exported;
-  if (!add_owners(view, samples, exported)) {
+  // Without the process collector, a job's totals would be booked to its processes' names.
+  const bool knows_processes = view.has_result("process", "");
+  const bool has_all_workloads = !knows_processes || add_workloads(view, max_series_, samples);
+  if (!add_owners(view, samples, exported) || !has_all_workloads) {
     const Error fault{Reason::limit, "more than " + std::to_string(max_series_) +
                                          " owner series (--limit.series); the rest are [other]"};
     faults_.record({&fault, 1}, "", Clock::now());
   }
-  if (view.has_result("process", "")) {
+  if (knows_processes) {
     for (const auto& [pid, process] : exported) {
       samples.add_all(samples_of_process(*process), pid, process->comm);
     }

@@ -13,6 +13,13 @@ SampleList<2> samples_of_process(const Owner& process);
 // Only for the cgroups of exported processes.
 void add_cgroups(const HostView& view, const std::map<std::uint32_t, const Owner*>& exported,
                  Samples& samples);
+// The owners that leak or are near a limit, up to a bound. `shown` are those of the last scrape.
+std::set<OwnerId> owners_to_spare(const DeviceView& device, const HostView& view,
+                                  const std::set<OwnerId>& shown);
+// The leaks of owners that are not shown are summed for each workload, as [other].
+void add_leaks(const DeviceView& device, const std::set<OwnerId>& shown, Samples& samples);
+// False if the smallest workloads were left out, to stay near `max_series`.
+bool add_workloads(const HostView& view, std::size_t max_series, Samples& samples);
 void add_exporter(const HostView& view, Samples& samples);
 void add_collector(const CollectorView& collector, Samples& samples);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/exhaustion.hpp"
+
 namespace rdma {
 namespace {
 
@@ -89,6 +91,7 @@ HostView assemble(const Gathered& gathered, HostView view) {
   std::ranges::sort(view.devices, [](const DeviceView& left, const DeviceView& right) {
     return ::strverscmp(left.name.c_str(), right.name.c_str()) < 0;
   });
+  forecast_exhaustion(view);
   return view;
 }
 

@@ -124,7 +124,7 @@ HostView Scraper::scrape(const ScrapeRequest& request) {
   const Gathered gathered = Scrape(*this, request, pass).run();
   // A captured pass can be read only once, so its results are reused until the next pass.
   if (!config_.is_replay) close_pass(pass);
-  return assemble(gathered, {config_.build, config_.is_replay});
+  return assemble(gathered, {config_.build, config_.is_replay, config_.model.leak_window});
 }
 
 }  // namespace rdma

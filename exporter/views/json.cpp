@@ -1,32 +1,12 @@
 #include "exporter/views/json.hpp"
 
-#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "exporter/formats/printable.hpp"
+#include "exporter/views/json_fields.hpp"
 #include "netlink/names.hpp"
 
 namespace rdma {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// What is unknown is left out.
-void put_text(Json& object, const std::string& key, const std::string& text) {
-  if (!text.empty()) object[key] = printable(text);
-}
-
-void put_number(Json& object, const std::string& key, std::optional<double> number) {
-  if (!number) return;
-  object[key] =
-      std::abs(*number) < 0x1p63 ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
-}
-
-void put_process(Json& object, const Owner& process) {
-  object["pid"] = process.id.pid;
-  put_text(object, "comm", process.comm);
-  for (const auto& [name, value] : process.fields()) put_text(object, name, value);
-}
 
 Json document_of(const HostView& view) { return {{"source", view.source()}}; }
 
@@ -107,12 +87,6 @@ Json json_of_row(const ObjectRow& row) {
   return entry;
 }
 
-Json json_of_texts(const std::vector<std::string>& texts) {
-  Json list = Json::array();
-  for (const std::string& text : texts) list.push_back(printable(text));
-  return list;
-}
-
 }  // namespace
 
 std::string overview_json(const HostView& view, const std::vector<const Holder*>& holders,
@@ -156,6 +130,7 @@ std::string verdict_json(const HostView& view, const Verdict& verdict) {
   document["verdict"] = verdict.name();
   document["failures"] = json_of_texts(verdict.failures);
   document["unknowns"] = json_of_texts(verdict.unknowns);
+  if (!verdict.warnings.empty()) document["warnings"] = json_of_texts(verdict.warnings);
   return document.dump() + "\n";
 }
 

@@ -34,6 +34,11 @@ thead + tbody td { border-top: 1px solid var(--line) }
 .track { width: 100% }
 .bar { height: .6rem; min-width: 3rem; border-radius: 3px; background: var(--line); overflow: hidden }
 .bar div { height: 100%; background: currentColor }
+.leak h3 { overflow-wrap: anywhere }
+.leak th { vertical-align: top; width: 5rem }
+.ages { display: flex; align-items: flex-end; gap: 2px; height: 1.8rem; max-width: 24rem }
+.ages div { flex: 1; background: var(--accent) }
+.ages span { padding: 0 .3rem; white-space: nowrap }
 .used { color: var(--accent) } .faint { color: var(--faint) } .good { color: var(--good) }
 .warning { color: var(--warning) } .bad { color: var(--bad) }
 )";

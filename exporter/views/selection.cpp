@@ -40,9 +40,10 @@ Result<void> check_states(const std::vector<std::string>& states, const std::str
 
 std::vector<std::string> kinds_of_objects() {
   std::vector<std::string> kinds;
-  kinds.reserve(nldev::kTables.size() + 1);
+  kinds.reserve(nldev::kTables.size() + 2);
   for (const nldev::Table* table : nldev::kTables) kinds.emplace_back(table->name);
   kinds.emplace_back(kCountersKind);
+  kinds.emplace_back(kLeaksKind);
   return kinds;
 }
 
@@ -75,6 +76,10 @@ std::vector<std::string> Selection::missing_devices(const HostView& view) const 
   std::vector<std::string> missing = devices;
   std::erase_if(missing, [&](const std::string& name) { return view.device(name) != nullptr; });
   return missing;
+}
+
+bool Selection::matches_device(const std::string& name) const {
+  return is_unset_or_any(devices, [&](const std::string& device) { return device == name; });
 }
 
 bool Selection::matches(const Owner& process, std::optional<std::uint32_t> thread) const {

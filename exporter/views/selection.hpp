@@ -6,6 +6,7 @@
 namespace rdma {
 
 inline constexpr std::string_view kCountersKind = "counters";
+inline constexpr std::string_view kLeaksKind = "leaks";
 
 // What `show` takes as KIND.
 std::vector<std::string> kinds_of_objects();
@@ -34,6 +35,7 @@ struct Selection {
   // Of `devices`, those that the host lacks.
   std::vector<std::string> missing_devices(const HostView& view) const;
 
+  bool matches_device(const std::string& name) const;
   // `rdma` shows a thread's id as the pid, so that matches too.
   bool matches(const Owner& process, std::optional<std::uint32_t> thread = {}) const;
   // Whether the process might match, if only more were known of it.

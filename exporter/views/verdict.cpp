@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "exporter/formats/terminal.hpp"
+#include "exporter/views/leak_report.hpp"
+#include "model/urgency.hpp"
 #include "netlink/names.hpp"
 
 namespace rdma {
@@ -32,7 +34,7 @@ class Judge {
   Judge(const HostView& view, const Expectations& expectations, const Selection& selection)
       : view_(view), expectations_(expectations), selection_(selection) {}
 
-  Verdict judge() && {
+  Verdict judge(const std::vector<LeakView>& leaks) && {
     judge_devices();
     for (const DeviceView& device : view_.devices) {
       judge_limits(device);
@@ -40,6 +42,7 @@ class Judge {
     }
     if (selection_.names_processes()) judge_holders();
     if (has_port_expectations(expectations_)) judge_ports();
+    for (const LeakView* leak : most_urgent_first(leaks)) judge_leak(*leak);
     if (fullest_ != nullptr) {
       verdict_.summary += fmt::format("; the fullest is {} on {}, at {}", fullest_->resource,
                                       fullest_device_, format_percent(*fullest_->fraction()));
@@ -125,6 +128,18 @@ class Judge {
     verdict_.summary += ", no objects of the chosen processes";
   }
 
+  // An epilog or a check of the hardware must not drain a node for the leak of some other job.
+  void judge_leak(const LeakView& leak) {
+    if (!selection_.matches_device(leak.device)) return;
+    const bool checks_hardware = expectations_.devices || has_port_expectations(expectations_);
+    const bool fails =
+        selection_.names_processes() ? selection_.matches(leak.owner) : !checks_hardware;
+    const LeakWords words(leak);
+    (fails ? verdict_.failures : verdict_.warnings)
+        .push_back(fmt::format("{}: {} leaks {}; time left: {}", leak.device,
+                               leak.owner.description(), words.rate, words.time_left));
+  }
+
   void judge_ports() {
     std::size_t active = 0;
     std::vector<std::string> inactive;
@@ -191,8 +206,9 @@ CollectorSet collectors_to_judge(const Expectations& expectations, const Selecti
   return needed;
 }
 
-Verdict judge(const HostView& view, const Expectations& expectations, const Selection& selection) {
-  return Judge(view, expectations, selection).judge();
+Verdict judge(const HostView& view, const std::vector<LeakView>& leaks,
+              const Expectations& expectations, const Selection& selection) {
+  return Judge(view, expectations, selection).judge(leaks);
 }
 
 }  // namespace rdma

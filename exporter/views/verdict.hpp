@@ -16,7 +16,8 @@ struct Expectations {
 struct Verdict {
   std::vector<std::string> failures;
   std::vector<std::string> unknowns;
-  std::string summary;  // of what was seen
+  std::vector<std::string> warnings;  // they do not change the exit status
+  std::string summary;                // of what was seen
 
   std::string_view name() const;
   int exit_status() const;
@@ -26,6 +27,7 @@ struct Verdict {
 CollectorSet collectors_to_judge(const Expectations& expectations, const Selection& selection,
                                  const Settings& settings);
 
-Verdict judge(const HostView& view, const Expectations& expectations, const Selection& selection);
+Verdict judge(const HostView& view, const std::vector<LeakView>& leaks,
+              const Expectations& expectations, const Selection& selection);
 
 }  // namespace rdma

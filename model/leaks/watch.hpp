@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "model/archive.hpp"
 #include "model/leaks/judge.hpp"
 #include "model/process_table.hpp"
@@ -20,6 +22,9 @@ class LeakWatch {
   void judge(std::uint32_t walk_before, std::uint32_t now, const ProcessTable& processes);
 
   const Verdicts& verdicts() const { return verdicts_; }
+  bool has_verdict() const {
+    return std::ranges::any_of(evidence_, [](const auto& one) { return one.second.is_leaking; });
+  }
   void add_processes_to(std::set<OwnerId>& processes) const;
 
   void save(ArchiveWriter& archive) const;

@@ -233,13 +233,13 @@ TEST_CASE("The counters of [other] never fall, and count nothing twice") {
                               .weight = 1.0 / pid});
     }
     std::size_t series = 100;
-    return cap.apply(view, samples_of_holder, 1, series).other.samples().at(0).value;
+    return cap.apply(view, samples_of_holder, 1, {}, series).other.samples().at(0).value;
   };
   CHECK(other_after({{10, 5}, {20, 100}, {30, 10}}) == 110);
   CHECK(other_after({{10, 6}, {30, 11}}) == 111);
   CHECK(other_after({{1, 0}, {10, 8}, {30, 11}}) == 113);
   std::size_t series = 100;
-  cap.apply({}, samples_of_holder, 1, series);  // a scrape that leaves the counters out
+  cap.apply({}, samples_of_holder, 1, {}, series);  // a scrape that leaves the counters out
   CHECK(other_after({{1, 0}, {10, 8}, {30, 11}}) == 113);
 }
 

@@ -88,8 +88,8 @@ TEST_CASE("The threshold is met exactly, against the lower of max and ceiling") 
   scene.host->add(scene.device, nldev::kPdTable, 7, made_by(100));
   scene.host->add(scene.device, nldev::kMrTable, 7, made_by(100));
   const HostView overview = view_now(scene);
-  CHECK(judge(overview, {.threshold = 70.1 / 100}, {}).exit_status() == 0);
-  CHECK(judge(overview, {.threshold = 70.0 / 100}, {}).failures ==
+  CHECK(judge(overview, {}, {.threshold = 70.1 / 100}, {}).exit_status() == 0);
+  CHECK(judge(overview, {}, {.threshold = 70.0 / 100}, {}).failures ==
         std::vector<std::string>{"mlx5_0: pd is at 70.0% of its ceiling (7 of 10)",
                                  "mlx5_0: mr is at 70.0% of its max (7 of 10)"});
 }
@@ -99,7 +99,7 @@ TEST_CASE("A check does not clear a job that it cannot see") {
   scene.host->add(scene.device, nldev::kMrTable, 1, made_by(100));
   const auto status_in = [&](const std::string& cgroup) {
     scene.host->files["proc/100/cgroup"] = cgroup;
-    return judge(view_now(scene), {}, {.jobs = {"12"}}).exit_status();
+    return judge(view_now(scene), {}, {}, {.jobs = {"12"}}).exit_status();
   };
   const std::string slurm = "0::/system.slice/slurmstepd.scope/";
   CHECK(status_in(slurm + "job_12/step_0/user\n") == 1);
@@ -113,7 +113,7 @@ TEST_CASE("A check does not clear a job that it cannot see") {
 TEST_CASE("A device list that failed is no reason to say that devices are missing") {
   Scene scene;
   fail_command(scene, RDMA_NLDEV_CMD_GET);
-  CHECK(judge(view_now(scene), {.devices = 1, .active_ports = 1}, {}).exit_status() == 3);
+  CHECK(judge(view_now(scene), {}, {.devices = 1, .active_ports = 1}, {}).exit_status() == 3);
 }
 
 TEST_CASE("The doctor tells the causes of missing limits apart") {

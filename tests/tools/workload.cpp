@@ -3,7 +3,8 @@
 //   rdma-workload DEVICE STEP...
 //
 // A step is NAME[=VALUE,...]; Workload::run() lists them. "live:A+B" runs steps in a thread that
-// stays, and "gone:A+B" in one that exits. "ready PID" is printed at each `wait` and at the end.
+// stays, and "gone:A+B" in one that exits. "every:MILLISECONDS+A+B" repeats steps for ever.
+// "ready PID" is printed at each `wait` and at the end.
 
 #include <arpa/inet.h>
 #include <infiniband/verbs.h>
@@ -59,6 +60,7 @@ class Workload {
   void run(std::string_view step) {
     if (const auto steps = rdma::after(step, "live:")) return run_in_thread(*steps, true);
     if (const auto steps = rdma::after(step, "gone:")) return run_in_thread(*steps, false);
+    if (const auto steps = rdma::after(step, "every:")) run_for_ever(rdma::split(*steps, '+'));
     const std::size_t equals = std::min(step.find('='), step.size());
     values_ = rdma::split(step.substr(std::min(equals + 1, step.size())), ',');
     const std::map<std::string_view, std::function<void()>> steps = {
@@ -103,6 +105,13 @@ class Workload {
 
   void every_period(const std::function<void()>& action) const {
     for (announce();; std::this_thread::sleep_for(milliseconds(number(0, 1000)))) action();
+  }
+
+  [[noreturn]] void run_for_ever(const std::vector<std::string_view>& words) {
+    const milliseconds period(rdma::parse_number(words.at(0)).value());
+    for (announce();; std::this_thread::sleep_for(period)) {
+      for (std::size_t at = 1; at < words.size(); ++at) run(words[at]);
+    }
   }
 
   void run_in_thread(std::string_view steps, bool stays) {

@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "exporter/commands/commands.hpp"
+#include "exporter/commands/console.hpp"
+#include "exporter/commands/leak_source.hpp"
+#include "exporter/views/leak_json.hpp"
+#include "exporter/views/leak_text.hpp"
+
+namespace rdma {
+namespace {
+
+constexpr std::string_view kWhatToDo =
+    "A verdict needs history. Start the exporter and let Prometheus scrape it; or name a running "
+    "one with --web.listen-address or --state.directory; or add --watch to gather history now.";
+
+void keep_selected(LeakReport& report, const Selection& selection) {
+  for (const std::string& name : selection.devices) {
+    if (std::ranges::count(report.devices, name) > 0) continue;
+    quit_with_error(kExitUsage,
+                    fmt::format("--device '{}': {}{}", name,
+                                report.devices.empty() ? "there is no device" : "the devices are ",
+                                fmt::join(report.devices, ", ")));
+  }
+  std::erase_if(report.leaks, [&](const LeakView& leak) {
+    if (!selection.matches_device(leak.device)) return true;
+    if (selection.names_processes() && selection.cannot_judge(leak.owner)) {
+      report.unknowns.push_back(leak.device + ": " + leak.owner.description() +
+                                " leaks, and may be one of the chosen processes");
+    }
+    return !selection.matches(leak.owner);
+  });
+}
+
+// False if something is missing from the answer.
+bool show_report(LeakReport report, const Options& options) {
+  keep_selected(report, options.selection);
+  const Terminal terminal = terminal_of_output();
+  const bool wants_all = options.json || options.selection.names_processes();
+  const std::size_t top = options.top.value_or(wants_all ? SIZE_MAX : kUsualTop);
+  std::string text = options.json ? leaks_json(report, top) : render_leaks(report, top, terminal);
+  if (options.watch && !options.json) {
+    text = terminal.is_interactive ? std::string(kClearScreen) + text : text + "\n";
+  }
+  if (!write_output(text)) quit(EXIT_SUCCESS);
+  for (const std::string& unknown : report.unknowns) complain(unknown);
+  if (!options.json) std::ranges::for_each(report.notes, complain);
+  return report.unknowns.empty();
+}
+
+bool show_replay(Source& source, const Options& options) {
+  Scraper scraper(source.host(), options.scraper, make_command_log(options, LogLevel::error));
+  if (!options.json) complain(source.replay_notice());
+  const CollectorSet only = collectors_for_leaks();
+  if (!options.watch) return show_report(leak_report_of(source.latest(scraper, only)), options);
+  for (std::size_t frame = 1;; ++frame) {
+    const bool is_complete = show_report(
+        leak_report_of(scraper.scrape({.only = only, .outwaits_slow_runs = true})), options);
+    if (frame == options.count || !source.player()->advance()) return is_complete;
+    std::this_thread::sleep_for(options.interval.value_or(kWatchInterval));
+  }
+}
+
+bool show_live(LeakSource& source, const Options& options) {
+  for (std::size_t frame = 1;; ++frame) {
+    auto report = source.report();
+    if (!report) {
+      complain(report.error().message);
+      if (!options.watch) quit_with_error(kExitFailure, kWhatToDo);
+      source.watch_without_history();
+      report = source.report();
+    }
+    if (report->source == "replay" && frame == 1 && !options.json) {
+      complain("That exporter replays a capture. This is not the present state of any host.");
+    }
+    const bool is_complete = show_report(std::move(*report), options);
+    if (!options.watch || frame == options.count) return is_complete;
+    std::this_thread::sleep_for(options.interval.value_or(kWatchInterval));
+  }
+}
+
+}  // namespace
+
+void show_leaks(Options options) {
+  Source source(options);
+  if (source.player() != nullptr) quit(show_replay(source, options) ? EXIT_SUCCESS : kExitFailure);
+  LeakSource leaks(source.host(), options, LeakSource::Effort::all_tables);
+  quit(show_live(leaks, options) ? EXIT_SUCCESS : kExitFailure);
+}
+
+}  // namespace rdma

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "exporter/http/server.hpp"
+
+namespace rdma {
+
+// Gets a document over plain HTTP from the exporter that listens at `address` on this host.
+Result<std::string> ask_exporter(const ListenAddress& address, std::string_view path);
+
+}  // namespace rdma

@@ -1,0 +1,62 @@
+#include "exporter/metrics/samples.hpp"
+#include "model/urgency.hpp"
+
+namespace rdma {
+namespace {
+
+using namespace metrics;
+
+// On each device, beyond --owners.max.
+constexpr std::size_t kMaxSparedLeakers = 32;
+constexpr std::size_t kMaxSparedNearALimit = 16;
+
+void add_leak(const LeakView& view, std::uint32_t pid, const std::string& comm, Samples& samples) {
+  const std::string workload = view.owner.workload_name();
+  SampleList<4> own;
+  own.add<kLeakedResources>(view.leak.objects, view.kind);
+  own.add<kLeakObjectRate>(view.leak.objects_per_second, view.kind);
+  if (view.has_bytes) own.add<kLeakByteRate>(view.leak.size_per_second);
+  if (view.exhaustion) {
+    own.add<kLeakExhaustion>(view.exhaustion->seconds, view.kind, view.exhaustion->limit);
+  }
+  samples.add_all(std::move(own), view.device, pid, comm, workload);
+}
+
+}  // namespace
+
+std::set<OwnerId> owners_to_spare(const DeviceView& device, const HostView& view,
+                                  const std::set<OwnerId>& shown) {
+  std::set<OwnerId> leakers;
+  std::set<OwnerId> near_a_limit;
+  // Ranks of one job are about equally urgent, so each workload keeps the ones that it has.
+  const auto is_shown = [&](const Owner& owner) { return shown.contains(owner.id); };
+  for (const LeakView* leak : most_urgent_first(device.leaks, is_shown)) {
+    if (leakers.size() < kMaxSparedLeakers) leakers.insert(leak->owner.id);
+  }
+  for (const Owner* owner : owners_near_a_limit(device, view.cgroups)) {
+    if (near_a_limit.size() < kMaxSparedNearALimit) near_a_limit.insert(owner->id);
+  }
+  leakers.merge(near_a_limit);
+  return leakers;
+}
+
+void add_leaks(const DeviceView& device, const std::set<OwnerId>& shown, Samples& samples) {
+  std::map<std::pair<std::string, std::string>, LeakView> folded;  // by workload and kind
+  for (const LeakView* one : most_urgent_first(device.leaks)) {
+    if (shown.contains(one->owner.id)) {
+      add_leak(*one, one->owner.id.pid, one->owner.comm, samples);
+      continue;
+    }
+    // The first is the most urgent, so its time left stands for them all.
+    const auto [found, is_new] = folded.try_emplace({one->owner.workload_name(), one->kind}, *one);
+    if (is_new) continue;
+    LeakView& sum = found->second;
+    sum.leak.objects += one->leak.objects;
+    sum.leak.objects_per_second += one->leak.objects_per_second;
+    sum.leak.size_per_second += one->leak.size_per_second;
+    sum.has_bytes = sum.has_bytes && one->has_bytes;
+  }
+  for (const auto& [key, sum] : folded) add_leak(sum, 0, "[other]", samples);
+}
+
+}  // namespace rdma

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "host/host.hpp"
+#include "model/model.hpp"
+
+// The file in which the model outlives the exporter. docs/state.md has the format.
+namespace rdma {
+
+struct SavedState {
+  // Ids and the monotonic clock start again after a reboot, and ids after ib_core is reloaded.
+  std::string kernel_run;
+  Duration saved_at{};  // on the monotonic clock
+  Duration leak_window{};
+  std::string model;
+};
+
+std::string encode_state(const SavedState& state);
+Result<SavedState> decode_state(std::string_view content);
+
+std::string state_path(const std::string& directory);
+// Fails with Reason::vanished if there is no file, or if it dates from before the last reboot.
+Result<SavedState> read_state(const std::string& directory, Host& host);
+// Creates the directory if need be, and replaces the file atomically.
+Result<void> write_state(const std::string& directory, Host& host, const Model& model);
+// Removes what a write that was killed has left behind.
+void remove_partial_states(const std::string& directory);
+
+}  // namespace rdma

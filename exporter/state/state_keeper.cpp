@@ -1,0 +1,78 @@
+#include "exporter/state/state_keeper.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rdma {
+namespace {
+
+constexpr Duration kLongestSaveInterval = std::chrono::seconds(15);
+constexpr Duration kShortestSaveInterval = std::chrono::seconds(1);
+constexpr Duration kLastSaveTimeout = std::chrono::seconds(5);
+
+}  // namespace
+
+StateKeeper::StateKeeper(std::string directory, std::shared_ptr<Host> host, Model& model, Log log)
+    : directory_(std::move(directory)),
+      host_(std::move(host)),
+      model_(model),
+      log_(std::move(log)),
+      restored_(read_state(directory_, *host_).and_then([&](const SavedState& state) {
+        return model.load(state.model);
+      })) {}
+
+StateKeeper::~StateKeeper() {
+  if (!thread_.joinable()) return;
+  finish();
+  thread_.join();
+}
+
+void StateKeeper::start() {
+  if (restored_) {
+    log_(LogLevel::info, "state restored", {{"file", state_path(directory_)}});
+  } else if (restored_.error().reason == Reason::vanished) {
+    log_(LogLevel::debug, "no state to restore", {{"reason", restored_.error().message}});
+  } else {
+    log_(LogLevel::warn, "the saved state is ignored, so ages start at zero",
+         {{"error", restored_.error().message}});
+    // The same cause often stops the first save too.
+    has_logged_a_failure_ = true;
+  }
+  thread_ = std::thread(&StateKeeper::keep_saving, this);
+}
+
+void StateKeeper::save_if_changed() {
+  const std::uint64_t revision = model_.revision();
+  if (revision == saved_revision_) return;
+  const auto written = write_state(directory_, *host_, model_);
+  if (written) saved_revision_ = revision;
+  if (!std::exchange(has_logged_a_failure_, !written) && !written) {
+    log_(LogLevel::warn, "the state cannot be saved, so a restart will reset ages",
+         {{"error", written.error().message}});
+  }
+}
+
+void StateKeeper::keep_saving() {
+  const Duration interval =
+      std::clamp(model_.settings().leak_window / 20, kShortestSaveInterval, kLongestSaveInterval);
+  remove_partial_states(directory_);
+  // The first save is at once, so that a directory that cannot be written is reported at the start.
+  for (bool is_last = false; !is_last;) {
+    save_if_changed();
+    std::unique_lock lock(mutex_);
+    is_last = changed_.wait_for(lock, interval, [this] { return is_finishing_; });
+  }
+  save_if_changed();
+  const std::lock_guard lock(mutex_);
+  has_finished_ = true;
+  changed_.notify_all();
+}
+
+void StateKeeper::finish() {
+  std::unique_lock lock(mutex_);
+  is_finishing_ = true;
+  changed_.notify_all();
+  changed_.wait_for(lock, kLastSaveTimeout, [this] { return has_finished_; });
+}
+
+}  // namespace rdma

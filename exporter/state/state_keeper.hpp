@@ -1,0 +1,45 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "exporter/log.hpp"
+#include "exporter/state/state_file.hpp"
+
+namespace rdma {
+
+// Restores the model, and then saves it on a thread of its own, so that no scrape waits for a disk.
+// A failure costs only the memory, and is logged once.
+class StateKeeper {
+ public:
+  // Restores the model, so make it before the first scrape.
+  StateKeeper(std::string directory, std::shared_ptr<Host> host, Model& model, Log log);
+  StateKeeper(const StateKeeper&) = delete;
+  StateKeeper& operator=(const StateKeeper&) = delete;
+  ~StateKeeper();
+
+  // Logs what became of the saved state, and begins to save.
+  void start();
+  // Saves for the last time. It waits a few seconds at most, since the disk may be stuck.
+  void finish();
+
+ private:
+  void keep_saving();
+  void save_if_changed();
+
+  const std::string directory_;
+  const std::shared_ptr<Host> host_;
+  Model& model_;
+  const Log log_;
+  const Result<void> restored_;
+  std::optional<std::uint64_t> saved_revision_;
+  bool has_logged_a_failure_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool is_finishing_ = false;
+  bool has_finished_ = false;
+  std::thread thread_;
+};
+
+}  // namespace rdma
