@@ -16,7 +16,7 @@ SECONDS = {"m": 60, "h": 3600, "d": 86400}
 
 
 def shortened(rules, factor):
-    """Divides every window by `factor`. MRs count as old at the exporter's lowest age instead."""
+    """Divides every window by `factor`. The released rules' MRs count as old at one minute."""
     def duration(found):
         least = 4000 if found[1] == "[" else 0  # a range must still hold some scrapes
         return f"{found[1]}{max(least, int(found[2]) * SECONDS[found[3]] * 1000 // factor)}ms"
@@ -40,7 +40,7 @@ class Monitoring(contextlib.ExitStack):
         self.folder = folder
         self.notifications = []
 
-    def start(self, target_port, factor):
+    def start(self, target_port, factor, rule_files=RULE_FILES):
         (alertmanager,) = free_ports(1)
         self.run("prometheus-alertmanager", alertmanager, {
             "route": {"receiver": "hook", "group_by": ["alertname"], "group_wait": "0s",
@@ -49,10 +49,10 @@ class Monitoring(contextlib.ExitStack):
                 {"url": f"http://127.0.0.1:{self.start_webhook()}/"}]}],
         }, "--cluster.listen-address=", f"--storage.path={self.folder}/alerts",
                  launcher=with_alertmanager_templates())
-        for file in RULE_FILES:
+        for file in rule_files:
             (self.folder / file.name).write_text(shortened(file.read_text(), factor))
         self.start_prometheus({
-            "rule_files": [file.name for file in RULE_FILES],
+            "rule_files": [file.name for file in rule_files],
             "alerting": {"alertmanagers": [
                 {"static_configs": [{"targets": [f"127.0.0.1:{alertmanager}"]}]}]},
             "scrape_configs": [{

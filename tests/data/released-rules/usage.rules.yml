@@ -1,0 +1,149 @@
+# Who holds what, against which limit. The other rule files and the dashboards build on these.
+# As in --ceiling, resource="mr_bytes" stands for registered bytes.
+groups:
+  - name: rdma-usage
+    interval: 1m
+    rules:
+      - record: rdma_device:used:sum
+        expr: |
+          rdma_resource_current
+          or label_replace(sum without (pid, comm) (rdma_process_mr_bytes), "resource", "mr_bytes", "", "")
+
+      - record: rdma_device:limit:min
+        expr: |
+          rdma_resource_ceiling < rdma_resource_max
+          or rdma_resource_max
+          or rdma_resource_ceiling
+          or label_replace(rdma_mr_ceiling_bytes, "resource", "mr_bytes", "", "")
+
+      - record: rdma_device:utilization:ratio
+        expr: rdma_device:used:sum / (rdma_device:limit:min > 0)
+
+      - record: rdma_process:memlock_utilization:ratio
+        expr: rdma_process_pinned_bytes / (rdma_process_memlock_limit_bytes > 0)
+
+      - record: rdma_cgroup:utilization:ratio
+        expr: rdma_cgroup_resource_current / (rdma_cgroup_resource_max > 0)
+
+      - record: rdma_owner:used:sum
+        expr: |
+          rdma_process_resources
+          or label_replace(rdma_process_mr_bytes, "resource", "mr_bytes", "", "")
+
+      # Only a scrape that read every table shows that an owner has gone. Without one the owner is
+      # kept for a while, so that its alerts do not resolve and fire again.
+      - record: rdma_owner:present
+        expr: |
+          group without (resource) (rdma_process_resources)
+          or (
+            rdma_owner:present
+            and ignoring (resource) last_over_time(rdma_process_resources[30m])
+            unless on (job, instance, device)
+              min by (job, instance, device) (rdma_collector_success{collector=~"ctx|pd|cq|qp|mr|srq|cm_id"}) == 1
+          )
+
+      # A series for every owner, so that a join drops none. After a restart of Prometheus a series
+      # can overlap with the one that it replaced, so every join on these labels goes through topk.
+      - record: rdma_owner:labels
+        expr: |
+          group by (job, instance, pid, comm, cgroup, unit, container_id, container, pod, pod_uid, namespace, hpc_job) (
+            topk by (job, instance, pid, comm) (1, timestamp(rdma_process_info))
+            or on (job, instance, pid, comm)
+              (rdma_owner:labels and on (job, instance, pid, comm) rdma_owner:present)
+            or on (job, instance, pid, comm)
+              group by (job, instance, pid, comm) (rdma_owner:present)
+          )
+
+      # Adds `workload`, a name that outlives the pid. The first line that fits gives it.
+      # A comm is cut at a newline, which a dashboard's .* would not match.
+      - record: rdma_owner:info
+        expr: |
+          label_replace(rdma_owner:labels{hpc_job!=""}, "workload", "job/$1", "hpc_job", "(.*)")
+          or ignoring (workload) label_replace(
+            label_join(rdma_owner:labels{pod!=""}, "workload", "/", "namespace", "pod"),
+            "workload", "pod/$1", "workload", "(.*)")
+          or ignoring (workload) label_replace(rdma_owner:labels{pod_uid!=""}, "workload", "pod/$1", "pod_uid", "(.*)")
+          or ignoring (workload) label_replace(rdma_owner:labels{container_id!=""}, "workload", "container/$1", "container_id", "(.{1,12}).*")
+          or ignoring (workload) label_replace(rdma_owner:labels{unit=~".+[.]service"}, "workload", "$1", "unit", "(.*)")
+          or ignoring (workload) label_replace(rdma_owner:labels{comm!=""}, "workload", "$1", "comm", "([^\\n]*)(?s:.*)")
+          or ignoring (workload) label_replace(rdma_owner:labels, "workload", "[hidden]", "", "")
+
+      - record: rdma_workload:used:sum
+        expr: |
+          sum without (pid, comm) (
+            rdma_owner:used:sum
+            * on (job, instance, pid, comm) group_left (workload)
+              topk by (job, instance, pid, comm) (1, rdma_owner:info)
+          )
+
+      - record: rdma_workload:pinned_bytes:sum
+        expr: |
+          sum without (pid, comm) (
+            rdma_process_pinned_bytes
+            * on (job, instance, pid, comm) group_left (workload)
+              topk by (job, instance, pid, comm) (1, rdma_owner:info)
+          )
+
+      # A device's holders come and go, so they are named in the text and not in the labels.
+      - alert: RdmaDeviceNearLimit
+        expr: rdma_device:utilization:ratio > 0.8
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: An RDMA device is near its limit or ceiling.
+          description: >-
+            {{ $labels.device }} on {{ $labels.instance }} is at {{ $value | humanizePercentage }}
+            of its {{ $labels.resource }} limit.
+            {{- range printf "topk(1, rdma_owner:used:sum{job=%q,instance=%q,device=%q,resource=%q}) * on (job, instance, pid, comm) group_left (workload) topk by (job, instance, pid, comm) (1, rdma_owner:info)" $labels.job $labels.instance $labels.device $labels.resource | query }}
+            {{ .Labels.comm }} (pid {{ .Labels.pid }}, {{ .Labels.workload }}) holds the most: {{ .Value | humanize }}.
+            {{- end }}
+          runbook_url: docs/alerts.md#rdmadevicenearlimit
+
+      - alert: RdmaMemlockNearLimit
+        expr: |
+          (rdma_process:memlock_utilization:ratio > 0.8)
+          * on (job, instance, pid, comm) group_left (workload, hpc_job, namespace, pod)
+            topk by (job, instance, pid, comm) (1, rdma_owner:info)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A process is near its memlock limit.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }}
+            has pinned {{ $value | humanizePercentage }} of its memlock limit.
+            {{- range printf "topk(1, rdma_process_mr_bytes{job=%q,instance=%q,pid=%q})" $labels.job $labels.instance $labels.pid | query }}
+            It has registered the most on {{ .Labels.device }}: {{ .Value | humanize1024 }}B.
+            {{- end }}
+          runbook_url: docs/alerts.md#rdmamemlocknearlimit
+
+      - alert: RdmaCgroupNearLimit
+        expr: rdma_cgroup:utilization:ratio > 0.8
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A cgroup is near its RDMA limit.
+          description: >-
+            {{ $labels.cgroup }} on {{ $labels.instance }} is at {{ $value | humanizePercentage }}
+            of its {{ $labels.resource }} limit on {{ $labels.device }}.
+            {{- range printf "topk(1, sum without (resource) (rdma_process_resources{job=%q,instance=%q,device=%q}) * on (job, instance, pid, comm) group_left (workload) topk by (job, instance, pid, comm) (1, rdma_owner:info{cgroup=~%q}))" $labels.job $labels.instance $labels.device (print (reReplaceAll "[[:punct:]]" "\\$0" $labels.cgroup) "(/.*)?") | query }}
+            {{ .Labels.comm }} (pid {{ .Labels.pid }}, {{ .Labels.workload }}) holds the most objects: {{ .Value | humanize }}.
+            {{- end }}
+          runbook_url: docs/alerts.md#rdmacgroupnearlimit
+
+      - alert: RdmaQpsInError
+        expr: |
+          (sum without (port, qp_type, state) (rdma_process_qps{state="ERR"}) >= 20)
+          * on (job, instance, pid, comm) group_left (workload, hpc_job, namespace, pod)
+            topk by (job, instance, pid, comm) (1, rdma_owner:info)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Queue pairs stay in the error state.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }}
+            holds {{ $value | humanize }} QPs in ERR on {{ $labels.device }}.
+          runbook_url: docs/alerts.md#rdmaqpsinerror
