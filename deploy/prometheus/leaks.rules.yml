@@ -1,162 +1,52 @@
-# Finds owners whose holdings keep growing. docs/alerts.md explains the method.
-# A span of seconds is written as (N * 60), (N * 3600) or (N * 86400).
+# Alerts on the exporter's leak verdicts, and forecasts for growth that has no verdict.
+# A span of seconds is written as (N * 60) or (N * 3600).
 groups:
   - name: rdma-leaks
     interval: 1m
     rules:
-      # MRs count once they are old, which hides churn. A new exporter reports no old MRs until it
-      # has watched them for long enough: that is a gap in the history, not a fall.
-      - record: rdma_owner:retained:sum
-        expr: |
-          rdma_process_resources{resource=~"qp|cq|pd|cm_id", comm!="[other]"}
-          or (
-            sum without (older_than) (
-              label_replace(rdma_process_aged_mrs{older_than="10m", comm!="[other]"}, "resource", "mr", "", "")
-              or label_replace(rdma_process_aged_mr_bytes{older_than="10m", comm!="[other]"}, "resource", "mr_bytes", "", "")
-            )
-            unless ignoring (resource, older_than) (
-              rdma_process_aged_mrs{older_than="10m"} == 0
-              and on (job, instance) time() - process_start_time_seconds < (30 * 60)
-            )
-          )
-
-      # The most that the owner has ever retained. A cache that refills stays below it. An owner that
-      # is no process has no start time, so a fall by half stands for a reboot or a module's reload.
-      - record: rdma_owner:retained:peak
-        expr: |
-          (
-            last_over_time(rdma_owner:retained:peak[1h]) > rdma_owner:retained:sum
-            unless on (job, instance, pid) time() - rdma_process_start_time_seconds < (5 * 60)
-            unless 2 * rdma_owner:retained:sum{pid="0"} < last_over_time(rdma_owner:retained:peak{pid="0"}[1h])
-          )
-          or rdma_owner:retained:sum
-          or (rdma_owner:retained:peak and ignoring (resource) rdma_owner:present)
-
-      # A process younger than the window has a reused pid, and the history is another's.
-      - record: rdma_owner:retained:growth45m
-        expr: |
-          rdma_owner:retained:peak - last_over_time(rdma_owner:retained:peak[30m] offset 45m) > 0
-          unless on (job, instance, pid) time() - rdma_process_start_time_seconds < (45 * 60)
-
-      # Every third of the window must have its share of the growth. That rules out a step, a short
-      # ramp and a curve that flattens. Lows must stay above earlier peaks, which rules out a load
-      # that wanders. Once found, a leak stays found while it keeps growing.
-      - record: rdma_owner:leak:rate45m
-        expr: |
-          (
-            (
-              rdma_owner:retained:growth45m{resource!="mr_bytes"} >= 30
-              or rdma_owner:retained:growth45m{resource="mr_bytes"} >= 256 * 2^20
-            ) >= 0.02 * rdma_owner:retained:peak
-            and rdma_owner:retained:peak offset 30m - rdma_owner:retained:peak offset 45m
-              >= 0.25 * rdma_owner:retained:growth45m
-            and rdma_owner:retained:peak offset 15m - rdma_owner:retained:peak offset 30m
-              >= 0.15 * rdma_owner:retained:growth45m
-            and rdma_owner:retained:peak - rdma_owner:retained:peak offset 15m
-              >= 0.3 * rdma_owner:retained:growth45m
-            and min_over_time(rdma_owner:retained:sum[15m] offset 15m) - rdma_owner:retained:peak offset 45m
-              >= 0.1 * rdma_owner:retained:growth45m
-            and min_over_time(rdma_owner:retained:sum[15m]) - rdma_owner:retained:peak offset 30m
-              >= 0.1 * rdma_owner:retained:growth45m
-            or
-            (
-              rdma_owner:retained:growth45m{resource!="mr_bytes"} >= 10
-              or rdma_owner:retained:growth45m{resource="mr_bytes"} >= 64 * 2^20
-            ) and rdma_owner:leak:rate45m
-          ) / (45 * 60)
-
-      - record: rdma_owner:retained:growth3d
-        expr: |
-          last_over_time(rdma_owner:retained:min1d[1h]) - last_over_time(rdma_owner:retained:min1d[1h] offset 3d) > 0
-          and ignoring (resource) rdma_owner:present
-          unless on (job, instance, pid) time() - rdma_process_start_time_seconds < (3 * 86400)
-
-      # The same over three days, on each day's minimum, which the daily load does not move.
-      - record: rdma_owner:leak:rate3d
-        expr: |
-          (
-            (
-              rdma_owner:retained:growth3d{resource!="mr_bytes"} >= 30
-              or rdma_owner:retained:growth3d{resource="mr_bytes"} >= 256 * 2^20
-            ) >= 0.05 * last_over_time(rdma_owner:retained:min1d[1h])
-            and last_over_time(rdma_owner:retained:min1d[1h] offset 2d) - last_over_time(rdma_owner:retained:min1d[1h] offset 3d)
-              >= 0.2 * rdma_owner:retained:growth3d
-            and last_over_time(rdma_owner:retained:min1d[1h] offset 1d) - last_over_time(rdma_owner:retained:min1d[1h] offset 2d)
-              >= 0.2 * rdma_owner:retained:growth3d
-            and last_over_time(rdma_owner:retained:min1d[1h]) - last_over_time(rdma_owner:retained:min1d[1h] offset 1d)
-              >= 0.25 * rdma_owner:retained:growth3d
-            or
-            rdma_owner:retained:growth3d and rdma_owner:leak:rate3d
-            and last_over_time(rdma_owner:retained:min1d[1h]) > last_over_time(rdma_owner:retained:min1d[1h] offset 1d)
-          ) / (3 * 86400)
-
-      # Objects or bytes a second. One series for both windows, so one leak is one alert.
+      # Objects or bytes a second, with the workload's job and pod where they are known. The last line
+      # keeps a verdict through 30 minutes of failed scrapes, so its alert does not resolve and fire again.
       - record: rdma_owner:leak:rate
         expr: |
-          (rdma_owner:leak:rate45m or rdma_owner:leak:rate3d)
-          * on (job, instance, pid, comm) group_left (workload, hpc_job, namespace, pod)
-            topk by (job, instance, pid, comm) (1, rdma_owner:info)
-
-      # The lesser growth between the lows of the last three quarters of an hour. The present level must
-      # be higher again, so that neither a short ramp nor two steps are a trend.
-      - record: rdma_device:steady_growth:rate30m
-        expr: |
           (
-            min_over_time(rdma_device:used:sum[15m]) - min_over_time(rdma_device:used:sum[15m] offset 15m)
-              < min_over_time(rdma_device:used:sum[15m] offset 15m) - min_over_time(rdma_device:used:sum[15m] offset 30m)
-            or min_over_time(rdma_device:used:sum[15m] offset 15m) - min_over_time(rdma_device:used:sum[15m] offset 30m)
-          ) / (15 * 60) > 0
-          <= 2 * (rdma_device:used:sum - min_over_time(rdma_device:used:sum[15m])) / (15 * 60)
+            rdma_process_leak_objects_per_second
+            or label_replace(rdma_process_leak_bytes_per_second, "resource", "mr_bytes", "", "")
+          ) * on (job, instance, workload) group_left (hpc_job, namespace, pod) topk by (job, instance, workload) (1,
+            rdma_workload_info
+            or on (job, instance, workload) last_over_time(rdma_workload_info[1h])
+            or on (job, instance, workload) group by (job, instance, workload) (rdma_process_leak_objects_per_second)
+          )
+          or (rdma_owner:leak:rate and on (job, instance) (up == 0 and max_over_time(up[30m]) == 1))
 
-      - record: rdma_process:steady_pinning:rate30m
-        expr: |
-          (
-            min_over_time(rdma_process_pinned_bytes[15m]) - min_over_time(rdma_process_pinned_bytes[15m] offset 15m)
-              < min_over_time(rdma_process_pinned_bytes[15m] offset 15m) - min_over_time(rdma_process_pinned_bytes[15m] offset 30m)
-            or min_over_time(rdma_process_pinned_bytes[15m] offset 15m) - min_over_time(rdma_process_pinned_bytes[15m] offset 30m)
-          ) / (15 * 60) > 0
-          <= 2 * (rdma_process_pinned_bytes - min_over_time(rdma_process_pinned_bytes[15m])) / (15 * 60)
-
-      - record: rdma_cgroup:steady_growth:rate30m
-        expr: |
-          (
-            min_over_time(rdma_cgroup_resource_current[15m]) - min_over_time(rdma_cgroup_resource_current[15m] offset 15m)
-              < min_over_time(rdma_cgroup_resource_current[15m] offset 15m) - min_over_time(rdma_cgroup_resource_current[15m] offset 30m)
-            or min_over_time(rdma_cgroup_resource_current[15m] offset 15m) - min_over_time(rdma_cgroup_resource_current[15m] offset 30m)
-          ) / (15 * 60) > 0
-          <= 2 * (rdma_cgroup_resource_current - min_over_time(rdma_cgroup_resource_current[15m])) / (15 * 60)
-
-      # All leaks on a device share its headroom. Memlock is charged for pinned pages and not for
-      # MR lengths, so that forecast follows the pinned memory itself. Growth in bursts looks steady
-      # only now and then, so each forecast takes the highest rate of the last half hour.
+      # Here a limit on the bytes of MRs has resource="mr_bytes", and a ceiling on them is the device's.
       - record: rdma_owner:exhaustion:seconds
         expr: |
-          label_replace(
-            group without () (rdma_owner:leak:rate)
-            * on (job, instance, device, resource) group_left () (
-              max by (job, instance, device, resource) (clamp_min(rdma_device:limit:min - rdma_device:used:sum, 0))
-              / sum by (job, instance, device, resource) (rdma_owner:leak:rate)
-            ),
-            "limit", "device", "", "")
-          or label_replace(label_replace(
-            group without (resource) (rdma_owner:leak:rate{resource=~"mr|mr_bytes"})
-            * on (job, instance, pid, comm) group_left () max by (job, instance, pid, comm) (
-              clamp_min(rdma_process_memlock_limit_bytes - rdma_process_pinned_bytes, 0)
-              / max_over_time(rdma_process:steady_pinning:rate30m[30m])
-            ),
-            "limit", "memlock", "", ""), "resource", "mr_bytes", "", "")
+          (
+            rdma_process_leak_exhaustion_seconds{resource!="mr"}
+            or rdma_process_leak_exhaustion_seconds{limit!~"memlock|mr_bytes"}
+            or label_replace(label_replace(
+              rdma_process_leak_exhaustion_seconds{resource="mr", limit=~"memlock|mr_bytes"},
+              "resource", "mr_bytes", "", ""), "limit", "device", "limit", "mr_bytes")
+          ) * on (job, instance, workload) group_left (hpc_job, namespace, pod)
+            topk by (job, instance, workload) (1, group without (resource) (rdma_owner:leak:rate))
+          or (rdma_owner:exhaustion:seconds and on (job, instance) (up == 0 and max_over_time(up[30m]) == 1))
 
       - alert: RdmaMrLeak
-        expr: rdma_owner:leak:rate{resource=~"mr|mr_bytes"} * 3600
+        expr: |
+          rdma_owner:leak:rate{resource="mr"} * 3600
+          or rdma_owner:leak:rate{resource="mr_bytes"} * 3600 >= 256 * 2^20
         for: 2m
         labels:
           severity: warning
         annotations:
-          summary: A process keeps gaining old memory regions.
+          summary: A process leaks memory regions.
           description: >-
-            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} gains
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks
             {{ if eq $labels.resource "mr" }}{{ $value | humanize }}{{ else }}{{ $value | humanize1024 }}B of{{ end }}
-            old MRs an hour on {{ $labels.device }}.
+            MRs an hour on {{ $labels.device }}.
+            {{- range printf "bottomk(1, rdma_owner:exhaustion:seconds{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource=~'mr|mr_bytes'})" $labels.job $labels.instance $labels.device $labels.pid $labels.comm | query }}
+            It will reach the {{ .Labels.limit }} limit in {{ .Value | humanizeDuration }}.
+            {{- else }} No limit is known.{{ end }}
           runbook_url: docs/alerts.md#rdmamrleak
 
       - alert: RdmaQpLeak
@@ -165,10 +55,13 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A process keeps gaining queue pairs.
+          summary: A process leaks queue pairs.
           description: >-
-            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} gains
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks
             {{ $value | humanize }} QPs an hour on {{ $labels.device }}.
+            {{- range printf "bottomk(1, rdma_owner:exhaustion:seconds{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource='qp'})" $labels.job $labels.instance $labels.device $labels.pid $labels.comm | query }}
+            It will reach the {{ .Labels.limit }} limit in {{ .Value | humanizeDuration }}.
+            {{- else }} No limit is known.{{ end }}
           runbook_url: docs/alerts.md#rdmaqpleak
 
       - alert: RdmaCqLeak
@@ -177,10 +70,13 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A process keeps gaining completion queues.
+          summary: A process leaks completion queues.
           description: >-
-            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} gains
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks
             {{ $value | humanize }} CQs an hour on {{ $labels.device }}.
+            {{- range printf "bottomk(1, rdma_owner:exhaustion:seconds{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource='cq'})" $labels.job $labels.instance $labels.device $labels.pid $labels.comm | query }}
+            It will reach the {{ .Labels.limit }} limit in {{ .Value | humanizeDuration }}.
+            {{- else }} No limit is known.{{ end }}
           runbook_url: docs/alerts.md#rdmacqleak
 
       - alert: RdmaPdLeak
@@ -189,11 +85,29 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A process keeps gaining protection domains.
+          summary: A process leaks protection domains.
           description: >-
-            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} gains
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks
             {{ $value | humanize }} PDs an hour on {{ $labels.device }}.
+            {{- range printf "bottomk(1, rdma_owner:exhaustion:seconds{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource='pd'})" $labels.job $labels.instance $labels.device $labels.pid $labels.comm | query }}
+            It will reach the {{ .Labels.limit }} limit in {{ .Value | humanizeDuration }}.
+            {{- else }} No limit is known.{{ end }}
           runbook_url: docs/alerts.md#rdmapdleak
+
+      - alert: RdmaSrqLeak
+        expr: rdma_owner:leak:rate{resource="srq"} * 3600
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A process leaks shared receive queues.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks
+            {{ $value | humanize }} SRQs an hour on {{ $labels.device }}.
+            {{- range printf "bottomk(1, rdma_owner:exhaustion:seconds{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource='srq'})" $labels.job $labels.instance $labels.device $labels.pid $labels.comm | query }}
+            It will reach the {{ .Labels.limit }} limit in {{ .Value | humanizeDuration }}.
+            {{- else }} No limit is known.{{ end }}
+          runbook_url: docs/alerts.md#rdmasrqleak
 
       - alert: RdmaCmIdLeak
         expr: rdma_owner:leak:rate{resource="cm_id"} * 3600
@@ -201,11 +115,29 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A process keeps gaining connection identifiers.
+          summary: A process leaks connection identifiers.
           description: >-
-            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} gains
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks
             {{ $value | humanize }} cm_ids an hour on {{ $labels.device }}.
+            {{- range printf "bottomk(1, rdma_owner:exhaustion:seconds{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource='cm_id'})" $labels.job $labels.instance $labels.device $labels.pid $labels.comm | query }}
+            It will reach the {{ .Labels.limit }} limit in {{ .Value | humanizeDuration }}.
+            {{- else }} No limit is known.{{ end }}
           runbook_url: docs/alerts.md#rdmacmidleak
+
+      - alert: RdmaContextLeak
+        expr: rdma_owner:leak:rate{resource="ctx"} * 3600
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A process leaks device contexts.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks
+            {{ $value | humanize }} contexts an hour on {{ $labels.device }}.
+            {{- range printf "bottomk(1, rdma_owner:exhaustion:seconds{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource='ctx'})" $labels.job $labels.instance $labels.device $labels.pid $labels.comm | query }}
+            It will reach the {{ .Labels.limit }} limit in {{ .Value | humanizeDuration }}.
+            {{- else }} No limit is known.{{ end }}
+          runbook_url: docs/alerts.md#rdmacontextleak
 
       - alert: RdmaExhaustionPredicted
         expr: rdma_owner:exhaustion:seconds < (4 * 3600)
@@ -216,11 +148,51 @@ groups:
           summary: A leak will reach a limit within four hours.
           description: >-
             {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks
-            {{ $labels.resource }} on {{ $labels.device }}, and will reach the {{ $labels.limit }} limit
-            in {{ $value | humanizeDuration }}.
+            {{ $labels.resource }} on {{ $labels.device }}
+            {{- range printf "topk(1, rdma_owner:leak:rate{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource=%q}) * 3600" $labels.job $labels.instance $labels.device $labels.pid $labels.comm $labels.resource | query }}
+            at {{ if eq $labels.resource "mr_bytes" }}{{ .Value | humanize1024 }}B{{ else }}{{ .Value | humanize }}{{ end }} an hour
+            {{- end }}, and will reach the {{ $labels.limit }} limit in {{ $value | humanizeDuration }}.
           runbook_url: docs/alerts.md#rdmaexhaustionpredicted
 
-      # Growth that is small beside its pool, or spread over many owners, is not found as a leak.
+  # Growth can reach a limit before it has a verdict, or be spread over many owners.
+  - name: rdma-forecasts
+    interval: 1m
+    rules:
+      # The lesser growth between the lows of the last three quarters of an hour. The present level must
+      # be higher again, so that neither a short ramp nor two steps are a trend. The last line saves
+      # series that no alert would use.
+      - record: rdma_device:steady_growth:rate30m
+        expr: |
+          (
+            min_over_time(rdma_device:used:sum[15m]) - min_over_time(rdma_device:used:sum[15m] offset 15m)
+              < min_over_time(rdma_device:used:sum[15m] offset 15m) - min_over_time(rdma_device:used:sum[15m] offset 30m)
+            or min_over_time(rdma_device:used:sum[15m] offset 15m) - min_over_time(rdma_device:used:sum[15m] offset 30m)
+          ) / (15 * 60) > 0
+          <= 2 * (rdma_device:used:sum - min_over_time(rdma_device:used:sum[15m])) / (15 * 60)
+          and rdma_device:utilization:ratio > 0.5
+
+      - record: rdma_process:steady_pinning:rate30m
+        expr: |
+          (
+            min_over_time(rdma_process_pinned_bytes[15m]) - min_over_time(rdma_process_pinned_bytes[15m] offset 15m)
+              < min_over_time(rdma_process_pinned_bytes[15m] offset 15m) - min_over_time(rdma_process_pinned_bytes[15m] offset 30m)
+            or min_over_time(rdma_process_pinned_bytes[15m] offset 15m) - min_over_time(rdma_process_pinned_bytes[15m] offset 30m)
+          ) / (15 * 60) > 0
+          <= 2 * (rdma_process_pinned_bytes - min_over_time(rdma_process_pinned_bytes[15m])) / (15 * 60)
+          and rdma_process:memlock_utilization:ratio > 0.5
+
+      - record: rdma_cgroup:steady_growth:rate30m
+        expr: |
+          (
+            min_over_time(rdma_cgroup_resource_current[15m]) - min_over_time(rdma_cgroup_resource_current[15m] offset 15m)
+              < min_over_time(rdma_cgroup_resource_current[15m] offset 15m) - min_over_time(rdma_cgroup_resource_current[15m] offset 30m)
+            or min_over_time(rdma_cgroup_resource_current[15m] offset 15m) - min_over_time(rdma_cgroup_resource_current[15m] offset 30m)
+          ) / (15 * 60) > 0
+          <= 2 * (rdma_cgroup_resource_current - min_over_time(rdma_cgroup_resource_current[15m])) / (15 * 60)
+          and rdma_cgroup_resource_max
+
+      # Growth in bursts looks steady only now and then, so each forecast takes the highest rate of the
+      # last half hour.
       - alert: RdmaDeviceExhaustionPredicted
         expr: |
           clamp_min(rdma_device:limit:min - rdma_device:used:sum, 0)
@@ -236,26 +208,47 @@ groups:
           description: >-
             {{ $labels.device }} on {{ $labels.instance }} will reach its {{ $labels.resource }} limit
             in {{ $value | humanizeDuration }}.
-            {{- range printf "topk(1, rdma_owner:used:sum{job=%q,instance=%q,device=%q,resource=%q}) * on (job, instance, pid, comm) group_left (workload) topk by (job, instance, pid, comm) (1, rdma_owner:info)" $labels.job $labels.instance $labels.device $labels.resource | query }}
-            {{ .Labels.comm }} (pid {{ .Labels.pid }}, {{ .Labels.workload }}) holds the most: {{ .Value | humanize }}.
+            {{- range printf "topk(1, rdma_workload:used:sum{job=%q,instance=%q,device=%q,resource=%q})" $labels.job $labels.instance $labels.device $labels.resource | query }}
+            {{ .Labels.workload }} holds the most: {{ .Value | humanize }}.
             {{- end }}
           runbook_url: docs/alerts.md#rdmadeviceexhaustionpredicted
 
+      - alert: RdmaMemlockExhaustionPredicted
+        expr: |
+          (
+            clamp_min(rdma_process_memlock_limit_bytes - rdma_process_pinned_bytes, 0)
+            / max_over_time(rdma_process:steady_pinning:rate30m[30m]) < (4 * 3600)
+            and count_over_time(rdma_process:steady_pinning:rate30m[30m]) >= 3
+            and rdma_process:memlock_utilization:ratio > 0.8
+            unless on (job, instance, pid, comm) rdma_owner:exhaustion:seconds{limit="memlock"} < (4 * 3600)
+          ) * on (job, instance, pid, comm) group_left (workload, hpc_job, namespace, pod)
+            topk by (job, instance, pid, comm) (1, rdma_owner:info)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A process near its memlock limit will reach it within four hours.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} keeps pinning
+            more memory, and will reach its memlock limit in {{ $value | humanizeDuration }}.
+          runbook_url: docs/alerts.md#rdmamemlockexhaustionpredicted
+
       # PromQL cannot join a process to its cgroup's ancestors, where limits are usually set. So the
-      # cgroup must grow at least half as fast as some leak on the device.
+      # cgroup must grow at least half as fast as some leak on the device, or else be nearly full.
       - alert: RdmaCgroupExhaustionPredicted
         expr: |
           clamp_min(rdma_cgroup_resource_max{resource="hca_object"} - rdma_cgroup_resource_current, 0)
-          / (
-            max_over_time(rdma_cgroup:steady_growth:rate30m[30m])
-            >= on (job, instance, device) group_left ()
-              0.5 * min by (job, instance, device) (rdma_owner:leak:rate{resource=~"mr|qp|cq|pd"})
-          ) < (4 * 3600)
+          / max_over_time(rdma_cgroup:steady_growth:rate30m[30m]) < (4 * 3600)
+          and (
+            max_over_time(rdma_cgroup:steady_growth:rate30m[30m]) >= on (job, instance, device) group_left ()
+              0.5 * min by (job, instance, device) (rdma_owner:leak:rate{resource=~"mr|qp|cq|pd|srq"})
+            or count_over_time(rdma_cgroup:steady_growth:rate30m[30m]) >= 3 and rdma_cgroup:utilization:ratio > 0.8
+          )
         for: 2m
         labels:
           severity: critical
         annotations:
-          summary: A leak will reach a cgroup's limit within four hours.
+          summary: A cgroup will reach its RDMA limit within four hours.
           description: >-
             {{ $labels.cgroup }} on {{ $labels.instance }} will reach its hca_object limit on
             {{ $labels.device }} in {{ $value | humanizeDuration }}.
@@ -263,10 +256,3 @@ groups:
             {{ .Labels.comm }} (pid {{ .Labels.pid }}, {{ .Labels.workload }}) leaks in it.
             {{- end }}
           runbook_url: docs/alerts.md#rdmacgroupexhaustionpredicted
-
-  # The one leak rule that reads a day of samples, so it runs less often.
-  - name: rdma-leaks-daily
-    interval: 10m
-    rules:
-      - record: rdma_owner:retained:min1d
-        expr: min_over_time(rdma_owner:retained:sum[1d]) and ignoring (resource) rdma_owner:present

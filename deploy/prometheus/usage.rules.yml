@@ -25,61 +25,59 @@ groups:
       - record: rdma_cgroup:utilization:ratio
         expr: rdma_cgroup_resource_current / (rdma_cgroup_resource_max > 0)
 
+      # Only the dashboards of release 0.1 read these two, and only for these resources.
       - record: rdma_owner:used:sum
         expr: |
-          rdma_process_resources
+          rdma_process_resources{resource=~"qp|mr"}
           or label_replace(rdma_process_mr_bytes, "resource", "mr_bytes", "", "")
 
-      # Only a scrape that read every table shows that an owner has gone. Without one the owner is
-      # kept for a while, so that its alerts do not resolve and fire again.
       - record: rdma_owner:present
-        expr: |
-          group without (resource) (rdma_process_resources)
-          or (
-            rdma_owner:present
-            and ignoring (resource) last_over_time(rdma_process_resources[30m])
-            unless on (job, instance, device)
-              min by (job, instance, device) (rdma_collector_success{collector=~"ctx|pd|cq|qp|mr|srq|cm_id"}) == 1
-          )
+        expr: group without (resource) (rdma_process_resources)
 
-      # A series for every owner, so that a join drops none. After a restart of Prometheus a series
-      # can overlap with the one that it replaced, so every join on these labels goes through topk.
-      - record: rdma_owner:labels
-        expr: |
-          group by (job, instance, pid, comm, cgroup, unit, container_id, container, pod, pod_uid, namespace, hpc_job) (
-            topk by (job, instance, pid, comm) (1, timestamp(rdma_process_info))
-            or on (job, instance, pid, comm)
-              (rdma_owner:labels and on (job, instance, pid, comm) rdma_owner:present)
-            or on (job, instance, pid, comm)
-              group by (job, instance, pid, comm) (rdma_owner:present)
-          )
-
-      # Adds `workload`, a name that outlives the pid. The first line that fits gives it.
-      # A comm is cut at a newline, which a dashboard's .* would not match.
+      # A series for every owner, so that a join drops none. An owner keeps its labels for an hour while
+      # the process collector fails. After a restart of Prometheus a series can overlap with the one that
+      # it replaced, so every join on these labels goes through topk.
+      #
+      # Adds `workload`, a name that outlives the pid. The last line that matches gives it. A comm is cut
+      # at a newline, which a dashboard's .* would not match.
       - record: rdma_owner:info
         expr: |
-          label_replace(rdma_owner:labels{hpc_job!=""}, "workload", "job/$1", "hpc_job", "(.*)")
-          or ignoring (workload) label_replace(
-            label_join(rdma_owner:labels{pod!=""}, "workload", "/", "namespace", "pod"),
-            "workload", "pod/$1", "workload", "(.*)")
-          or ignoring (workload) label_replace(rdma_owner:labels{pod_uid!=""}, "workload", "pod/$1", "pod_uid", "(.*)")
-          or ignoring (workload) label_replace(rdma_owner:labels{container_id!=""}, "workload", "container/$1", "container_id", "(.{1,12}).*")
-          or ignoring (workload) label_replace(rdma_owner:labels{unit=~".+[.]service"}, "workload", "$1", "unit", "(.*)")
-          or ignoring (workload) label_replace(rdma_owner:labels{comm!=""}, "workload", "$1", "comm", "([^\\n]*)(?s:.*)")
-          or ignoring (workload) label_replace(rdma_owner:labels, "workload", "[hidden]", "", "")
+          group by (job, instance, pid, comm, workload, cgroup, unit, container_id, container, pod, pod_uid, namespace, hpc_job) (
+            label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(label_join(
+              topk by (job, instance, pid, comm) (1, timestamp(rdma_process_info))
+              or on (job, instance, pid, comm) (
+                topk by (job, instance, pid, comm) (1, last_over_time(rdma_process_info[1h]))
+                and on (job, instance, pid, comm) rdma_process_resources
+              )
+              or on (job, instance, pid, comm) group by (job, instance, pid, comm) (rdma_process_resources),
+              "pod_path", "/", "namespace", "pod"),
+              "workload", "[hidden]", "", ""),
+              "workload", "$1", "comm", "([^\\n]+)(?s:.*)"),
+              "workload", "$1", "unit", "(.+[.]service)"),
+              "workload", "container/$1", "container_id", "(.{1,12}).*"),
+              "workload", "pod/$1", "pod_uid", "(.+)"),
+              "workload", "pod/$1", "pod_path", "(.*/.+)"),
+              "workload", "job/$1", "hpc_job", "(.+)")
+          )
 
+      # The exporter's totals include folded owners. A host without them is summed from its processes.
       - record: rdma_workload:used:sum
         expr: |
-          sum without (pid, comm) (
-            rdma_owner:used:sum
-            * on (job, instance, pid, comm) group_left (workload)
+          rdma_workload_resources
+          or label_replace(rdma_workload_mr_bytes, "resource", "mr_bytes", "", "")
+          or sum without (pid, comm) (
+            (
+              (rdma_process_resources or label_replace(rdma_process_mr_bytes, "resource", "mr_bytes", "", ""))
+              unless on (job, instance) rdma_workload_resources
+            ) * on (job, instance, pid, comm) group_left (workload)
               topk by (job, instance, pid, comm) (1, rdma_owner:info)
           )
 
       - record: rdma_workload:pinned_bytes:sum
         expr: |
-          sum without (pid, comm) (
-            rdma_process_pinned_bytes
+          rdma_workload_pinned_bytes
+          or sum without (pid, comm) (
+            (rdma_process_pinned_bytes unless on (job, instance) rdma_workload_pinned_bytes)
             * on (job, instance, pid, comm) group_left (workload)
               topk by (job, instance, pid, comm) (1, rdma_owner:info)
           )
@@ -95,8 +93,8 @@ groups:
           description: >-
             {{ $labels.device }} on {{ $labels.instance }} is at {{ $value | humanizePercentage }}
             of its {{ $labels.resource }} limit.
-            {{- range printf "topk(1, rdma_owner:used:sum{job=%q,instance=%q,device=%q,resource=%q}) * on (job, instance, pid, comm) group_left (workload) topk by (job, instance, pid, comm) (1, rdma_owner:info)" $labels.job $labels.instance $labels.device $labels.resource | query }}
-            {{ .Labels.comm }} (pid {{ .Labels.pid }}, {{ .Labels.workload }}) holds the most: {{ .Value | humanize }}.
+            {{- range printf "topk(1, rdma_workload:used:sum{job=%q,instance=%q,device=%q,resource=%q})" $labels.job $labels.instance $labels.device $labels.resource | query }}
+            {{ .Labels.workload }} holds the most: {{ .Value | humanize }}.
             {{- end }}
           runbook_url: docs/alerts.md#rdmadevicenearlimit
 

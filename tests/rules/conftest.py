@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from rules import RULE_FILES, all_rules
+from rules import RULE_FILES, all_groups, all_rules
 from tools import find_promtool
 
 ALERTS = {rule["alert"]: rule for rule in all_rules() if "alert" in rule}
@@ -24,7 +24,7 @@ def promtool(tmp_path):
     """Checks that `firing`, a list of (alert, labels, description), is all that fires at the end,
     and that no other alert fired on the way; None leaves that out. `values` gives the samples of
     queries at the end."""
-    def check(minutes, series, firing=(), values=None):
+    def check(minutes, series, firing=(), values=None, files=RULE_FILES):
         expected = {name: [] for name in ALERTS if firing is not None}
         for name, labels, description in firing or ():
             expected[name].append({
@@ -35,10 +35,10 @@ def promtool(tmp_path):
         if firing is not None:
             values[ever] = {f'{{alertname="{name}"}}': len(alerts)
                             for name, alerts in expected.items() if alerts}
+        groups = sorted(all_groups(files), key=lambda group: group["name"] != "rdma-usage")
         (tmp_path / "test.yml").write_text(json.dumps({
-            "rule_files": list(map(str, RULE_FILES)),
-            "group_eval_order": ["rdma-usage", "rdma-leaks", "rdma-leaks-daily", "rdma-ports",
-                                 "rdma-exporter"],
+            "rule_files": list(map(str, files)),
+            "group_eval_order": [group["name"] for group in groups],
             "tests": [{
                 "interval": "1m",
                 "input_series": [

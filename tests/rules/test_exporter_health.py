@@ -1,5 +1,7 @@
 """The alerts about the exporter itself."""
 
+from rules import RULE_FILES
+
 UNKNOWN = 'device="d0",pid="0",comm="[unknown]",resource="mr"'
 NAMED = 'device="d0",pid="7",comm="app",resource="mr"'
 QP = {"collector": "qp", "device": "d0"}
@@ -47,7 +49,8 @@ def test_orphans_are_no_blindness_after_a_day(promtool):
     promtool(1470, {held("n1", NAMED): "9 stale", held("n1", UNKNOWN): "_ 9+0x1470",
                     "process_start_time_seconds": -60},
              [("RdmaOrphanedObjects", {"device": "d0"},
-               "9 objects on d0 on n1 have no known owner.")])
+               "9 objects on d0 on n1 have no known owner.")],
+             files=[file for file in RULE_FILES if file.name == "exporter.rules.yml"])
 
 
 def test_failing_and_truncated(promtool):

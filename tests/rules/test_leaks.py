@@ -1,148 +1,106 @@
-"""One plain history for each thing that the leak rules must find, or must let be."""
+"""From the exporter's verdicts to alerts, their labels and their words."""
 
-import math
+import json
 
 import pytest
 
-from history import History
-from replay import SLOW_STEP, replay
-
-GIB = 1 << 30
-DAY = 1440
-SLOW_END = 4 * DAY
-MR, MR_BYTES = ("RdmaMrLeak", "mr"), ("RdmaMrLeak", "mr_bytes")
-
-
-def hours(resource="mr"):
-    return History(240, resource).add(100)
+MIB = 1 << 20
+APP = {"device": "d0", "pid": "7", "comm": "app", "workload": "job/42"}
+JOB = {**APP, "hpc_job": "42"}
+JOB_INFO = 'rdma_workload_info{workload="job/42",hpc_job="42",uid="1000"}'
+NO_LIMIT = "No limit is known."
+QP_LEAK = ("RdmaQpLeak", {**JOB, "resource": "qp"},
+           f"app (pid 7, job/42) on n1 leaks 900 QPs an hour on d0. {NO_LIMIT}")
 
 
-def days(resource="mr"):
-    return History(SLOW_END, resource).add(100)
+def verdict(metric, owner=APP, **more):
+    labels = ",".join(f"{key}={json.dumps(value)}" for key, value in {**owner, **more}.items())
+    return f"rdma_process_leak_{metric}{{{labels}}}"
 
 
-def bursts(history, count, gap):
-    for minute in range(30, history.minutes, gap):
-        history.add(count, minute)
-    return history
+def rate(resource, owner=APP):
+    return verdict("objects_per_second", owner, resource=resource)
 
 
-def churn(history):
-    for minute in range(-10, history.minutes):
-        history.add(int(5000 + 4000 * math.sin(minute / 9)), minute, minute + 4)
-    return history
+def time_left(resource, limit, owner=APP):
+    return verdict("exhaustion_seconds", owner, resource=resource, limit=limit)
 
 
-def jobs(pids, minutes_each, resource="mr"):
-    """Ever larger jobs, which make a staircase when taken for one process."""
-    history = History(240, resource)
-    for number, pid in enumerate(pids):
-        begin = number * minutes_each
-        history.start_process(begin, pid).add(1000 * (number + 1), begin, begin + minutes_each)
-    return history
+def firing_minutes(minutes):
+    return f'sum by (alertname) (count_over_time(ALERTS{{alertstate="firing"}}[{minutes}m]))'
 
 
-def exits(history, minute):
-    return history.start_process(minute, None)
+def test_every_kind_of_object_has_its_alert(promtool):
+    kinds = [("RdmaMrLeak", "mr", "MRs"), ("RdmaQpLeak", "qp", "QPs"), ("RdmaCqLeak", "cq", "CQs"),
+             ("RdmaPdLeak", "pd", "PDs"), ("RdmaSrqLeak", "srq", "SRQs"),
+             ("RdmaCmIdLeak", "cm_id", "cm_ids"), ("RdmaContextLeak", "ctx", "contexts")]
+    series = {JOB_INFO: 1, verdict("bytes_per_second"): 1024}
+    for hours, (_, resource, _) in enumerate(kinds, start=5):
+        series |= {rate(resource): 0.25, time_left(resource, "device"): hours * 3600}
+    promtool(3, series, [
+        (alert, {**JOB, "resource": resource},
+         f"app (pid 7, job/42) on n1 leaks 900 {noun} an hour on d0. "
+         f"It will reach the device limit in {hours}h 0m 0s.")
+        for hours, (alert, resource, noun) in enumerate(kinds, start=5)])
 
 
-def stops_leaking():
-    return hours().grow(lambda minutes: 2 * minutes, 30, 120)
+def test_growth_without_a_verdict_is_no_leak(promtool):
+    owner = 'device="d0",pid="7",comm="app"'
+    promtool(60, {JOB_INFO: 1, f'rdma_process_resources{{{owner},resource="mr"}}': "0+100x60",
+                  f'rdma_process_aged_mrs{{{owner},older_than="10m"}}': "0+100x60"})
 
 
-LEAKS = {
-    "steady": (hours().leak(120, 30), MR),
-    "from_birth": (History(240).start_process(30).add(5000, 30).leak(600, 30, size=4096), MR),
-    "pid_of_a_larger_process": (
-        History(240).add(9000, death=30).start_process(30).leak(120, 30), MR),
-    "bursty": (bursts(hours(), 200, 12), MR),
-    "under_churn": (churn(hours()).leak(120, 30), MR),
-    "huge_regions": (hours().leak(6, 30, size=GIB), MR_BYTES),
-    "qps": (hours("qp").leak(120, 30), ("RdmaQpLeak", "qp")),
-    "cqs": (hours("cq").leak(120, 30), ("RdmaCqLeak", "cq")),
-    "pds": (hours("pd").leak(120, 30), ("RdmaPdLeak", "pd")),
-    "cm_ids": (hours("cm_id").leak(120, 30), ("RdmaCmIdLeak", "cm_id")),
-    "exporter_restarts_before": (hours().leak(120, 30).restart_exporter(55, 2), MR),
-    "exporter_restarts_after": (hours().leak(120, 30).restart_exporter(120, 2), MR),
-    "scrapes_missed": (hours().leak(120, 30).miss_scrapes(120, 20), MR),
-    "collector_fails": (hours().leak(120, 30).fail_collector(120, 20), MR),
-}
-HEALTHY = {
-    "start_up": History(240).start_process(30).grow(lambda minutes: 5000 * minutes, 30, 45),
-    "large_pool": hours().add(200_000, size=GIB),
-    "sawtooth": hours().follow(lambda minute: minute % 25 * 400),
-    "sawtooth_of_qps": hours("qp").follow(lambda minute: minute % 25 * 400),
-    "long_sawtooth_below_its_peak": hours().add(9000, death=5).follow(lambda at: at % 90 * 90),
-    "rising_peaks_of_qps": hours("qp").follow(lambda minute: minute % 2 * minute * 10),
-    "cache_fills": hours().grow(lambda minutes: 300 * minutes, 30, 60),
-    "cache_levels_off": hours().grow(lambda minutes: -9000 * math.expm1(-minutes / 40), 30),
-    "churn": churn(hours()),
-    "job_restarts": jobs(range(100, 116), 15),
-    "reused_pid": jobs([100] * 16, 15),
-    "reused_pid_with_qps": jobs([100] * 16, 15, "qp"),
-    "resized_twice": hours().add(5000, 60).add(5000, 100),
-    "large_pool_drifts": hours().add(200_000).grow(lambda minutes: minutes, 30),
-    "scrapes_missed": hours().add(9000).miss_scrapes(60, 20).miss_scrapes(100, 50),
-    "collector_fails": hours().add(9000).fail_collector(60, 20).fail_collector(100, 50),
-    "exporter_starts": hours().add(9000).restart_exporter(0),
-    "exporter_restarts": hours().add(9000).restart_exporter(60).restart_exporter(75),
-}
-ENDINGS = {"exits": exits(hours().leak(120, 30), 150), "stops": stops_leaking()}
-SLOW_LEAKS = {
-    "slow": (days().leak(1, 60), MR),
-    "slow_qps": (days("qp").leak(1, 60), ("RdmaQpLeak", "qp")),
-    "slow_bytes": (days().leak(0.2, 60, size=GIB // 8), MR_BYTES),
-    "slow_exporter_restarts": (days().leak(1, 60).restart_exporter(SLOW_END - 120, 5), MR),
-}
-SLOW_HEALTHY = {
-    "resized_twice": days().add(500, DAY // 2).add(500, 3 * DAY // 2),
-    "flushed_nightly": days().follow(lambda minute: minute % DAY / 3),
-}
+@pytest.mark.parametrize("exported, resource, limit, amount", [
+    ("device", "mr", "device", "900"), ("cgroup", "mr", "cgroup", "900"),
+    ("memlock", "mr_bytes", "memlock", "3.516GiB"), ("mr_bytes", "mr_bytes", "device", "3.516GiB")])
+def test_a_large_leak_of_mrs_near_each_limit(promtool, exported, resource, limit, amount):
+    who, left = "app (pid 7, job/42) on n1 leaks", f"will reach the {limit} limit in 1h 30m 0s."
+    promtool(3, {JOB_INFO: 1, rate("mr"): 0.25, verdict("bytes_per_second"): MIB,
+                 time_left("mr", exported): 5400}, [
+        ("RdmaMrLeak", {**JOB, "resource": "mr"}, f"{who} 900 MRs an hour on d0. It {left}"),
+        ("RdmaMrLeak", {**JOB, "resource": "mr_bytes"},
+         f"{who} 3.516GiB of MRs an hour on d0. It {left}"),
+        ("RdmaExhaustionPredicted", {**JOB, "resource": resource, "limit": limit},
+         f"{who} {resource} on d0 at {amount} an hour, and {left}")])
 
 
-@pytest.fixture(scope="module")
-def fired():
-    return replay({**{f"leak_{name}": history for name, (history, _) in LEAKS.items()},
-                   **HEALTHY, **ENDINGS})
+def test_owners_in_no_known_workload_and_with_odd_names(promtool):
+    nvme, smc, odd = ({"device": "d0", "pid": pid, "comm": comm, "workload": comm}
+                      for pid, comm in [("0", "[nvme_rdma]"), ("0", "[smc]"), ("8", 'a"}\\{{.}}')])
+    later = "It will reach the device limit in 5h 0m 0s."
+    promtool(3, {**{rate("qp", owner): 0.25 for owner in (nvme, smc, odd)},
+                 **{time_left("qp", "device", owner): 18000 for owner in (nvme, odd)}}, [
+        ("RdmaQpLeak", {**owner, "resource": "qp"},
+         "{comm} (pid {pid}, {workload}) on n1 leaks 900 QPs an hour on d0. ".format(**owner) + end)
+        for owner, end in [(nvme, later), (smc, NO_LIMIT), (odd, later)]])
 
 
-@pytest.fixture(scope="module")
-def fired_over_days():
-    return replay({**{name: history for name, (history, _) in SLOW_LEAKS.items()},
-                   **SLOW_HEALTHY}, step=SLOW_STEP)
+def test_a_pod_is_named_while_an_older_series_of_its_workload_lingers(promtool):
+    owner = {**APP, "workload": "pod/shop/web"}
+    info = 'rdma_workload_info{workload="pod/shop/web",namespace="shop",pod="web"'
+    promtool(3, {info + ',uid="0"}': "1", info + "}": "_ 1 1 1", rate("qp", owner): 0.25}, [
+        ("RdmaQpLeak", {**owner, "resource": "qp", "namespace": "shop", "pod": "web"},
+         f"app (pid 7, pod/shop/web) on n1 leaks 900 QPs an hour on d0. {NO_LIMIT}")])
 
 
-@pytest.mark.parametrize("name", LEAKS)
-def test_fires_within_an_hour_and_keeps_firing(fired, name):
-    alert, alerts = LEAKS[name][1], fired[f"leak_{name}"]
-    assert list(alerts) == [alert]
-    first, last, times = alerts[alert]
-    assert 30 < first <= 90
-    assert (last, times) == (240, 241 - first)
+def test_an_alert_keeps_its_labels_while_the_process_collector_fails(promtool):
+    promtool(20, {JOB_INFO: "1+0x5 stale", rate("qp"): 0.25}, [QP_LEAK])
 
 
-@pytest.mark.parametrize("name", HEALTHY)
-def test_stays_silent(fired, name):
-    assert fired[name] == {}
+def test_alerts_last_through_failed_scrapes(promtool):
+    def with_gap(value):
+        return f"{value}+0x4 stale _x19 {value}+0x5"
+
+    promtool(30, {"up": "1+0x4 0+0x19 1+0x5", JOB_INFO: with_gap(1), rate("qp"): with_gap(0.25),
+                  time_left("qp", "device"): with_gap(600)},
+             firing=None, values={firing_minutes(30): {
+                 '{alertname="RdmaQpLeak"}': 29, '{alertname="RdmaExhaustionPredicted"}': 29}})
 
 
-def test_resolves_when_the_process_exits(fired):
-    assert fired["exits"][MR].last == 149
-
-
-def test_resolves_when_the_growth_stops(fired):
-    assert 120 < fired["stops"][MR].last < 180
-
-
-@pytest.mark.parametrize("name", SLOW_LEAKS)
-def test_fires_within_four_days_and_keeps_firing(fired_over_days, name):
-    alert, alerts = SLOW_LEAKS[name][1], fired_over_days[name]
-    assert list(alerts) == [alert]
-    first, last, times = alerts[alert]
-    assert DAY < first < SLOW_END - 120
-    assert (last, times) == (SLOW_END, (SLOW_END - first) // SLOW_STEP + 1)
-
-
-@pytest.mark.parametrize("name", SLOW_HEALTHY)
-def test_stays_silent_for_days(fired_over_days, name):
-    assert fired_over_days[name] == {}
+@pytest.mark.parametrize("up, least, most", [
+    ("1+0x45", 3, 3), ("1+0x5 0+0x39", 3, 3), ("1+0x4 0+0x40", 32, 33)],
+    ids=["withdrawn", "withdrawn_before_an_outage", "host_is_gone"])
+def test_an_alert_ends(promtool, up, least, most):
+    lasted = firing_minutes(45)
+    promtool(45, {"up": up, JOB_INFO: 1, rate("qp"): "0.25+0x4 stale"}, firing=None, values={
+        f"count({lasted} >= {least} <= {most})": {"{}": 1}, "rdma_owner:leak:rate": {}})

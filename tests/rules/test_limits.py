@@ -23,9 +23,15 @@ def cgroup(metric, path):
     return f'rdma_cgroup_resource_{metric}{{cgroup="{path}",device="d0",resource="hca_object"}}'
 
 
+def verdict(resource, per_second):
+    leaker = f'{OWNER},workload="job/42",resource="{resource}"'
+    return {'rdma_workload_info{workload="job/42",hpc_job="42"}': 1,
+            f"rdma_process_leak_objects_per_second{{{leaker}}}": per_second}
+
+
 def leak(alert, resource, amount):
     return (alert, {**JOB, "device": "d0", "resource": resource},
-            f"app (pid 7, job/42) on n1 gains {amount} an hour on d0.")
+            f"app (pid 7, job/42) on n1 leaks {amount} an hour on d0. No limit is known.")
 
 
 def test_the_lower_of_max_and_ceiling_binds(promtool):
@@ -39,7 +45,7 @@ def test_the_lower_of_max_and_ceiling_binds(promtool):
         f"rdma_process_mr_bytes{{{OWNER}}}": 9000, 'rdma_mr_ceiling_bytes{device="d0"}': 10000,
     }, [
         ("RdmaDeviceNearLimit", {"device": "d0", "resource": resource},
-         f"d0 on n1 is at 90% of its {resource} limit. app (pid 7, job/42) holds the most: {most}.")
+         f"d0 on n1 is at 90% of its {resource} limit. job/42 holds the most: {most}.")
         for resource, most in (("qp", "450"), ("mr_bytes", "9k"))
     ], {"sum by (resource) (rdma_device:utilization:ratio)": {
         '{resource="qp"}': 0.9, '{resource="cq"}': 0.5, '{resource="pd"}': 0.1,
@@ -87,22 +93,17 @@ def test_names_that_look_like_promql_stay_text(promtool):
          f'{comm} (pid 7, a"}}\\) holds the most objects: 85.')])
 
 
-def test_a_leak_is_critical_only_when_a_limit_is_near(promtool):
-    growing = "0+10x60"
+def test_a_cgroup_that_grows_with_a_leak(promtool):
     promtool(60, {
-        **IN_JOB, **{held(resource): growing for resource in ("qp", "cq", "pd", "cm_id")},
-        device("current", "qp"): growing, device("max", "qp"): 1800,
-        device("current", "cq"): growing, device("max", "cq"): 100_000,
+        **IN_JOB, **verdict("qp", 0.5),
         cgroup("current", "/slurm/job_42"): "0+30x60", cgroup("max", "/slurm/job_42"): 3600,
         cgroup("current", "/slurm"): "0+30x60", cgroup("max", "/slurm"): 100_000,
         cgroup("current", "/idle"): 7, cgroup("max", "/idle"): 10,
         # Growth that is no leak, such as jobs that start one after another.
-        device("current", "qp", "d1"): growing, device("max", "qp", "d1"): 1000,
+        cgroup("current", "/slow"): "0+1x60", cgroup("max", "/slow"): 100,
+        device("current", "qp", "d1"): "0+10x60", device("max", "qp", "d1"): 1000,
     }, [
-        leak("RdmaQpLeak", "qp", "600 QPs"), leak("RdmaCqLeak", "cq", "600 CQs"),
-        leak("RdmaPdLeak", "pd", "600 PDs"), leak("RdmaCmIdLeak", "cm_id", "600 cm_ids"),
-        ("RdmaExhaustionPredicted", {**JOB, "device": "d0", "resource": "qp", "limit": "device"},
-         "app (pid 7, job/42) on n1 leaks qp on d0, and will reach the device limit in 2h 0m 0s."),
+        leak("RdmaQpLeak", "qp", "1.8k QPs"),
         ("RdmaCgroupExhaustionPredicted",
          {"cgroup": "/slurm/job_42", "device": "d0", "resource": "hca_object"},
          "/slurm/job_42 on n1 will reach its hca_object limit on d0 in 1h 0m 0s. "
@@ -110,30 +111,43 @@ def test_a_leak_is_critical_only_when_a_limit_is_near(promtool):
     ])
 
 
-def test_a_leak_of_mrs_runs_into_memlock(promtool):
+def test_memlock_and_cgroups_are_forecast_without_a_verdict_when_nearly_full(promtool):
+    group = {"cgroup": "/a", "device": "d0", "resource": "hca_object"}
     promtool(60, {
-        **IN_JOB, held("mr"): "10+1x60",
-        f'rdma_process_aged_mrs{{{OWNER},older_than="10m"}}': "1+1x60",
-        f'rdma_process_aged_mr_bytes{{{OWNER},older_than="10m"}}': f"0+{10 * MIB}x60",
-        f"rdma_process_pinned_bytes{{{APP}}}": f"0+{10 * MIB}x60",
-        f"rdma_process_memlock_limit_bytes{{{APP}}}": 1500 * MIB,
+        **IN_JOB, f"rdma_process_pinned_bytes{{{APP}}}": "45000+150x60",
+        f"rdma_process_memlock_limit_bytes{{{APP}}}": 60000,
+        cgroup("current", "/a"): "45000+150x60", cgroup("max", "/a"): 60000,
     }, [
-        leak("RdmaMrLeak", "mr", "60 old MRs"), leak("RdmaMrLeak", "mr_bytes", "600MiB of old MRs"),
-        ("RdmaExhaustionPredicted",
-         {**JOB, "device": "d0", "resource": "mr_bytes", "limit": "memlock"},
-         "app (pid 7, job/42) on n1 leaks mr_bytes on d0, and will reach the memlock limit in "
-         "1h 30m 0s."),
+        ("RdmaMemlockNearLimit", JOB,
+         "app (pid 7, job/42) on n1 has pinned 90% of its memlock limit."),
+        ("RdmaMemlockExhaustionPredicted", JOB, "app (pid 7, job/42) on n1 keeps pinning more "
+         "memory, and will reach its memlock limit in 40m 0s."),
+        ("RdmaCgroupNearLimit", group, "/a on n1 is at 90% of its hca_object limit on d0."),
+        ("RdmaCgroupExhaustionPredicted", group,
+         "/a on n1 will reach its hca_object limit on d0 in 40m 0s."),
     ])
+
+
+def test_a_verdict_with_a_time_left_replaces_the_forecast(promtool):
+    left = f'rdma_process_leak_exhaustion_seconds{{{OWNER},workload="job/42"'
+    promtool(60, {
+        **IN_JOB, **verdict("mr", 2.5), **verdict("qp", 2.5),
+        left + ',resource="mr",limit="memlock"}': 2400,
+        left + ',resource="qp",limit="device"}': 2400,
+        f"rdma_process_pinned_bytes{{{APP}}}": "45000+150x60",
+        f"rdma_process_memlock_limit_bytes{{{APP}}}": 60000,
+        device("current", "qp"): "45000+150x60", device("max", "qp"): 60000,
+    }, firing=None, values={'count by (alertname) (ALERTS{alertname=~".*Predicted"})': {
+        '{alertname="RdmaExhaustionPredicted"}': 2}})
 
 
 def test_one_step_beside_a_leak_is_no_forecast(promtool):
     promtool(120, {
-        **IN_JOB, held("mr"): "100+1x120",
-        f'rdma_process_aged_mrs{{{OWNER},older_than="10m"}}': "90+1x120",
-        f"rdma_process_pinned_bytes{{{APP}}}": f"0+4096x70 {2000 * MIB}+4096x50",
+        **IN_JOB, **verdict("mr", 0.25),
+        f"rdma_process_pinned_bytes{{{APP}}}": f"{9000 * MIB}+4096x70 {11000 * MIB}+4096x50",
         f"rdma_process_memlock_limit_bytes{{{APP}}}": 16000 * MIB,
         cgroup("current", "/other"): "10+0x70 300+0x50", cgroup("max", "/other"): 1000,
-    }, [leak("RdmaMrLeak", "mr", "60 old MRs")])
+    }, [leak("RdmaMrLeak", "mr", "900 MRs")])
 
 
 def test_a_nearly_full_device_that_grows_is_critical_without_a_leak(promtool):
@@ -141,7 +155,7 @@ def test_a_nearly_full_device_that_grows_is_critical_without_a_leak(promtool):
         return ("RdmaDeviceNearLimit", {"device": name, "resource": "qp"},
                 f"{name} on n1 is at {percent}% of its qp limit.{more}")
 
-    holder = " app (pid 7, job/42) holds the most: 122.4k."
+    holder = " job/42 holds the most: 122.4k."
     promtool(60, {
         **IN_JOB, held("qp"): "120000+40x60",
         device("current", "qp"): "120000+40x60", device("max", "qp"): 127_500,
@@ -160,34 +174,28 @@ def test_jobs_that_have_started_are_no_forecast(promtool, start_up):
 
 
 def test_forecasts_do_not_flap_between_bursts(promtool):
-    def bursts(first, size, delay=0):
-        return " ".join(str(first + size * (max(minute - delay, 0) // 20)) for minute in range(181))
+    def bursts(first, size):
+        return " ".join(str(first + size * (minute // 20)) for minute in range(181))
 
-    forecasts = ("RdmaExhaustionPredicted", "RdmaCgroupExhaustionPredicted",
+    forecasts = ("RdmaMemlockExhaustionPredicted", "RdmaCgroupExhaustionPredicted",
                  "RdmaDeviceExhaustionPredicted")
     firing = 'ALERTS{alertname=~".*Predicted",alertstate="firing"}'
     promtool(180, {
-        **IN_JOB, held("mr"): bursts(100, 100),
-        f'rdma_process_aged_mrs{{{OWNER},older_than="10m"}}': bursts(100, 100, delay=10),
-        f"rdma_process_pinned_bytes{{{APP}}}": bursts(100 * MIB, 100 * MIB),
-        f"rdma_process_memlock_limit_bytes{{{APP}}}": 1600 * MIB,
+        **IN_JOB, **verdict("mr", 0.08),
+        f"rdma_process_pinned_bytes{{{APP}}}": bursts(8400 * MIB, 100 * MIB),
+        f"rdma_process_memlock_limit_bytes{{{APP}}}": 10000 * MIB,
         cgroup("current", "/slurm/job_42"): bursts(100, 100), cgroup("max", "/slurm/job_42"): 1600,
         device("current", "qp"): bursts(8400, 100), device("max", "qp"): 10000,
     }, firing=None, values={f"sum by (alertname) (count_over_time({firing}[89m30s]))": {
         f'{{alertname="{name}"}}': 90 for name in forecasts}})
 
 
-def test_a_kernel_module_leaks_again_after_a_reboot(promtool):
-    module = {"pid": "0", "comm": "[nvme_rdma]", "workload": "[nvme_rdma]"}
-    promtool(70, {held("qp", 'device="d0",pid="0",comm="[nvme_rdma]"'): "5000+0x10 100+10x60"}, [
-        ("RdmaQpLeak", {**module, "device": "d0", "resource": "qp"},
-         "[nvme_rdma] (pid 0, [nvme_rdma]) on n1 gains 600 QPs an hour on d0.")])
-
-
 def test_an_alert_keeps_its_labels_while_the_process_collector_fails(promtool):
     (info,) = IN_JOB
-    promtool(70, {info: "1+0x55 stale", held("qp"): "0+10x70"},
-             [leak("RdmaQpLeak", "qp", "600 QPs")])
+    promtool(30, {info: "1+0x5 stale", held("qp"): 30,
+                  f'rdma_process_qps{{{OWNER},state="ERR"}}': 30},
+             [("RdmaQpsInError", {**JOB, "device": "d0"},
+               "app (pid 7, job/42) on n1 holds 30 QPs in ERR on d0.")])
 
 
 def test_joins_survive_a_series_left_by_a_restart_of_prometheus(promtool):
@@ -196,7 +204,7 @@ def test_joins_survive_a_series_left_by_a_restart_of_prometheus(promtool):
              values={"sum(rdma_workload:used:sum)": {"{}": 30}})
 
 
-def test_totals_by_workload(promtool):
+def test_totals_by_workload_where_the_exporter_has_none(promtool):
     series = {held("qp", 'device="d0",pid="0",comm="[nvme_rdma]"'): 10,
               held("qp", 'device="d0",pid="99"'): 10, 'rdma_process_info{pid="99"}': 1}
     for pid, labels in enumerate([
