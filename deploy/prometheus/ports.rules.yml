@@ -16,13 +16,16 @@ groups:
               unless on (job, instance, device) count_over_time(rdma_device_info{parent=""}[1d]) > 10
           )
 
-      # The counters see a fall that is over before the next scrape.
+      # The counters see a fall that is over before the next scrape. VictoriaMetrics's increase() would
+      # count a new series from zero, and take the falls before the first scrape for recent ones.
       - record: rdma_port:link_downs:increase30m
         expr: |
           max without (counter, netdev) (
             resets(rdma_port:active[30m])
-            or round(increase(rdma_port_stat_total{counter="link_downed"}[30m]))
-            or round(increase(rdma_netdev_stat_total{counter=~"link_down_events.*"}[30m]))
+            or last_over_time(rdma_port_stat_total{counter="link_downed"}[30m])
+              - min_over_time(rdma_port_stat_total{counter="link_downed"}[30m])
+            or last_over_time(rdma_netdev_stat_total{counter=~"link_down_events.*"}[30m])
+              - min_over_time(rdma_netdev_stat_total{counter=~"link_down_events.*"}[30m])
           )
 
       # Siblings are a host's active ports on the same model of adapter and the same link layer.

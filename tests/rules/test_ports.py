@@ -37,6 +37,7 @@ def test_flaps_are_seen_in_the_state_or_between_scrapes(promtool):
         port("port_state_id", "d0"): "4 1 4 4 1 4 4 1 4+0x12",
         port("port_state_id", "d1"): 4, counter("port", "d1", "link_downed"): "0 1 2 3 4+0x16",
         counter("port", "long_ago", "link_downed"): 200,
+        counter("port", "rebooted", "link_downed"): "200+0x9 0 1+0x9",
     }, [("RdmaPortFlapping", D0, "Port 1 of d0 on n1 went down 3 times in 30 minutes."),
         ("RdmaPortFlapping", {**D0, "device": "d1"},
          "Port 1 of d1 on n1 went down 4 times in 30 minutes.")])
