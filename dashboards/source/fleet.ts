@@ -1,6 +1,7 @@
 import { page } from './page';
 import { graph, Panel, stat, table, Unit } from './panels';
 import { DEVICE, highest, HOST, WORKLOAD } from './queries';
+import { leaks, workloads } from './workloads';
 
 const EXPORTERS = `rdma_exporter_info{${HOST}}`;
 
@@ -31,6 +32,7 @@ function holders(resource: string, title: string, unit: Unit): Panel {
     title: `${title} by workload`,
     description: 'Workloads and kernel modules by their total over the chosen hosts and devices.',
     width: 8,
+    height: 6,
     labels: ['workload'],
     rows: 10,
     columns: [
@@ -39,8 +41,6 @@ function holders(resource: string, title: string, unit: Unit): Panel {
   });
 }
 
-/** Memlock is forecast in bytes, but also ends a leak that was found by its count. */
-const MEMLOCK_AS_MRS = `label_replace(rdma_owner:exhaustion:seconds{${WORKLOAD}, limit="memlock"}, "resource", "mr", "", "")`;
 const PORT_ALERTS = firing('RdmaPort.*|RdmaDeviceMissing', DEVICE);
 
 export const fleet = page({
@@ -64,9 +64,9 @@ export const fleet = page({
         query: `max(rdma_device:utilization:ratio{${DEVICE}})`,
       }),
       tally(
-        'Leak suspects',
-        'Processes and kernel modules whose holdings keep growing.',
-        `group by (instance, pid, comm) (rdma_owner:leak:rate{${WORKLOAD}})`,
+        'Leaking owners',
+        'Processes and kernel modules that the exporter judges to leak.',
+        `group by (instance, pid, comm) (rdma_process_leaked_resources{${WORKLOAD}})`,
       ),
       tally(
         'Ports in trouble',
@@ -83,24 +83,13 @@ export const fleet = page({
         'Hosts that cannot be scraped, or whose owners cannot be named.',
         firing('RdmaExporterDown|RdmaExporterBlind', HOST),
       ),
-      table({
-        title: 'Leak suspects',
-        description: 'Owners that the leak rules have found. Time left is to the device or memlock limit.',
-        empty: 'No leak suspects',
-        width: 24,
-        height: 5,
-        labels: ['instance', 'device', 'workload', 'comm', 'pid', 'resource'],
-        rows: 20,
-        rowsOfEach: 'resource',
-        columns: [
-          { title: 'Growth an hour', unit: 'locale', query: `rdma_owner:leak:rate{${WORKLOAD}} * 3600` },
-          {
-            title: 'Time left',
-            unit: 's',
-            query: `min without (limit) (rdma_owner:exhaustion:seconds{${WORKLOAD}} or ${MEMLOCK_AS_MRS})`,
-          },
-        ],
-      }),
+      leaks(WORKLOAD),
+    ],
+    Workloads: [
+      workloads(['workload']),
+      holders('qp', 'QPs', 'locale'),
+      holders('mr', 'MRs', 'locale'),
+      holders('mr_bytes', 'Registered bytes', 'bytes'),
     ],
     Headroom: [
       table({
@@ -119,11 +108,6 @@ export const fleet = page({
       utilisation('cq', 'CQ'),
       utilisation('pd', 'PD'),
       utilisation('mr', 'MR'),
-    ],
-    'Top holders': [
-      holders('qp', 'QPs', 'locale'),
-      holders('mr', 'MRs', 'locale'),
-      holders('mr_bytes', 'Registered bytes', 'bytes'),
     ],
     'Ports and collection': [
       table({

@@ -1,6 +1,7 @@
 import { page } from './page';
 import { graph, Panel, STATE_COLOURS, table, Unit } from './panels';
 import { DEVICE, fastest, highest, HOST, top, withWorkload, WORKLOAD } from './queries';
+import { leaks, workloads } from './workloads';
 
 const PORT = '{{instance}} {{device}}/{{port}}';
 const CEILINGS =
@@ -51,7 +52,7 @@ function counters(title: string, description: string, query: string): Panel {
 }
 
 function held(resource: string): string {
-  return withWorkload(`rdma_owner:used:sum{${DEVICE}, resource="${resource}"}`);
+  return withWorkload(`rdma_process_resources{${DEVICE}, resource="${resource}"}`);
 }
 
 export const host = page({
@@ -83,7 +84,17 @@ export const host = page({
         },
       }),
     ],
-    Owners: [
+    Workloads: [
+      leaks(WORKLOAD),
+      workloads(['instance', 'workload']),
+      owners('qp', 'QPs', 'short'),
+      owners('mr', 'MRs', 'short'),
+      owners('mr_bytes', 'Registered bytes', 'bytes'),
+      owners('cq', 'CQs', 'short'),
+      owners('pd', 'PDs', 'short'),
+      owners('cm_id', 'cm_ids', 'short'),
+    ],
+    Processes: [
       table({
         title: 'Who shares the devices',
         description: 'Owners by their objects of all kinds. PID 0 is a kernel module, [unknown] or [other].',
@@ -98,15 +109,9 @@ export const host = page({
           },
           { title: 'QPs', unit: 'locale', query: held('qp') },
           { title: 'MRs', unit: 'locale', query: held('mr') },
-          { title: 'Registered', unit: 'bytes', query: held('mr_bytes') },
+          { title: 'Registered', unit: 'bytes', query: withWorkload(`rdma_process_mr_bytes{${DEVICE}}`) },
         ],
       }),
-      owners('qp', 'QPs', 'short'),
-      owners('mr', 'MRs', 'short'),
-      owners('mr_bytes', 'Registered bytes', 'bytes'),
-      owners('cq', 'CQs', 'short'),
-      owners('pd', 'PDs', 'short'),
-      owners('cm_id', 'cm_ids', 'short'),
       states('rdma_process_qps', 'QP states', 'Working QPs are in RTS. Those in ERR or RESET only take room.'),
       states('rdma_process_cm_ids', 'cm_id states', 'Working connections are in CONNECT, servers in LISTEN.'),
     ],

@@ -42,7 +42,7 @@ interface Graph extends Basics {
   colours?: Record<string, string>;
 }
 
-interface Column {
+export interface Column {
   title: string;
   query: string;
   unit: Unit;

@@ -1,6 +1,7 @@
 import { page, variable } from './page';
 import { graph, Panel, STATE_COLOURS, table, Unit } from './panels';
-import { DEVICE, HOST, OWNER_KEY, rate, withWorkload } from './queries';
+import { DEVICE, HOST, OWNER_KEY, rate, withWorkload, WORKLOAD } from './queries';
+import { leaks, workloads } from './workloads';
 
 const PROCESS = `${HOST}, pid=~"$pid"`;
 const OWNER = `${DEVICE}, pid=~"$pid"`;
@@ -12,7 +13,7 @@ function chosen(expression: string): string {
 }
 
 function onItsDevices(expression: string): string {
-  return `(${expression} and on (job, instance, device) ${chosen(`rdma_owner:present{${OWNER}}`)})`;
+  return `(${expression} and on (job, instance, device) ${chosen(`rdma_process_resources{${OWNER}}`)})`;
 }
 
 /** A whole path would leave no room for the graph. */
@@ -26,7 +27,7 @@ function ages(title: string, unit: Unit, all: string, aged: string): Panel {
     title,
     description:
       'In a leak the lines rise in parallel. In a pool they meet, and in a busy cache the old ones stay ' +
-      'low. Ages begin again when the exporter restarts.',
+      'low.',
     empty: 'No MRs',
     width: 12,
     unit,
@@ -48,10 +49,34 @@ export const process = page({
   description: 'What a job, pod, service or single process holds, and which limit it will meet first.',
   variables: [variable('pid', 'PID', `rdma_owner:info{${HOST}, workload=~"$workload"}`)],
   rows: {
+    Workload: [
+      workloads(['instance', 'workload']),
+      graph({
+        title: 'Objects of the workload',
+        description: 'Totals of all its processes, whichever PID is chosen.',
+        width: 12,
+        unit: 'short',
+        lines: { '{{resource}}': `sum by (resource) (rdma_workload:used:sum{${WORKLOAD}, resource!="mr_bytes"})` },
+      }),
+      graph({
+        title: 'Memory of the workload',
+        description: 'Totals of all its processes, whichever PID is chosen. Pinned bytes count for all devices.',
+        width: 12,
+        unit: 'bytes',
+        filled: 'registered',
+        lines: {
+          registered: `sum(rdma_workload:used:sum{${WORKLOAD}, resource="mr_bytes"})`,
+          pinned: `sum(rdma_workload:pinned_bytes:sum{${HOST}, workload=~"$workload"})`,
+        },
+      }),
+    ],
     Processes: [
+      leaks(`${WORKLOAD}, pid=~"$pid"`),
       table({
         title: 'Processes',
-        description: 'Click a PID to see it alone. No memlock limit means unlimited, or CAP_IPC_LOCK.',
+        description:
+          'Click a PID to see it alone. No memlock limit means unlimited, or CAP_IPC_LOCK. Processes past ' +
+          '--owners.max are missing from here down, and count only in the totals above.',
         width: 24,
         height: 6,
         labels: ['instance', 'workload', 'comm', 'pid'],
