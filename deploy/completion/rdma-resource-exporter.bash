@@ -22,7 +22,7 @@ _rdma_resource_exporter() {
     --count
     --interval
     --json'
-  operands[show]='qp cq pd mr srq cm_id ctx counters '
+  operands[show]='qp cq pd mr srq cm_id ctx counters leaks '
   flags[check]='
     --device
     --pid
@@ -55,6 +55,8 @@ _rdma_resource_exporter() {
     --collector.netdev.include
     --owners.max
     --ceiling
+    --leak.window
+    --state.directory
     --scrape.timeout
     --scrape.max-age
     --limit.objects
@@ -115,6 +117,8 @@ _rdma_resource_exporter() {
   values[--collector.netdev.include]='REGEX'
   values[--owners.max]='N'
   values[--ceiling]='[DEVICE:]RESOURCE=N'
+  values[--leak.window]='DURATION'
+  values[--state.directory]='DIRECTORY'
   values[--scrape.timeout]='DURATION'
   values[--scrape.max-age]='DURATION'
   values[--limit.objects]='N'

@@ -142,3 +142,9 @@ def test_every_flag_is_documented(run):
     flags = {re.sub(r"collector\.\w+$", "collector.NAME", flag) for flag in flags}
     assert len(flags) > 35
     assert {flag for flag in flags if f"`{flag}" not in manual} == set()
+
+
+@pytest.mark.parametrize("command", ["print", "show", "check"])
+def test_a_shell_pattern_that_matches_no_device_is_pointed_out(replay, command):
+    warning = replay(command, "--device.include=rxe*").stderr
+    assert "regular expression" in warning and "rxe0, rxe1" in warning

@@ -71,3 +71,11 @@ def test_page_and_openmetrics(serve, capture):
     page = fetch(port, "/").body.decode()
     compare(f"{capture}/page.html", re.sub("(<(tr|section|div)[ >])", r"\n\1", page))
     compare(f"{capture}/openmetrics.txt", fetch(port, "/metrics", OPENMETRICS).body.decode())
+
+
+def test_leaks():
+    commands = as_text_and_json("show leaks", "show leaks --job 4242", "show leaks --top 1",
+                                "check", "check --job 1", "check --expect-devices 1")
+    commands = [f"{command} --leak.window 10s" for command in commands + ["print"]]
+    compare("leaks.txt", "".join(transcript(GOLDEN / "leaks.capture", command)
+                                 for command in commands + ["show leaks"]))

@@ -24,13 +24,17 @@ def lab(guest):
 def ageing(guest):
     """MRs take a real minute to grow old, so they do it while the other tests run."""
     with Lab(guest) as made:
-        made.device("ageing")
-        made.workload("ageing", "mr=5 leak=500", name="leaker")
-        made.workload("ageing", "mr=20,8192", name="pool")
-        made.workload("ageing", "mr=20 churn=200", name="cache")
-        exporter = made.exporter("--device.include ageing")
-        made.start(f"for _ in $(seq 400); do exec 3<>/dev/tcp/127.0.0.1/{exporter.port}; "
-                   "printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3 >/dev/null; "
-                   "sleep 3; done")
+        link = made.device("ageing")
+        programs = [made.workload("ageing", "mr=20,8192", name="pool"),
+                    made.workload("ageing", "mr=5 leak=500", name="leaker"),
+                    made.workload("ageing", "mr=20 churn=200", name="cache")]
+        made.run("install -d -o 65534 /run/tmp/ageing")
+        flags = "--device.include ageing --state.directory /run/tmp/ageing"
+        exporter = made.exporter(flags)
+        scraper = made.start("for _ in $(seq 400); do "
+                             f"exec 3<>/dev/tcp/127.0.0.1/{exporter.port}; "
+                             "printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3 >/dev/null; "
+                             "sleep 3; done")
         yield types.SimpleNamespace(exporter=exporter, first=exporter.scrape(),
-                                    began=time.monotonic())
+                                    began=time.monotonic(), flags=flags, link=link,
+                                    programs=programs, scraper=scraper)

@@ -58,6 +58,8 @@ def test_netdev_statistics_agree_with_ethtool(lab):
     assert len(expected) > 5
     assert metrics.sum_by("rdma_netdev_stat_total", "counter", **labels) == expected
     assert lab.exporter("--device.include wired").scrape().select("rdma_netdev_stat_total") == []
+    assert {row["counter"] for row in lab.json("show counters --device wired")["objects"]
+            if row["source"] == "netdev"} >= set(expected)
 
 
 def peers_by_netdev(lab, device):

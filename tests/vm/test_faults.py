@@ -91,3 +91,26 @@ def test_stuck_exporter_gives_up_its_port_on_sigterm(lab, exporter):
     lab.run(f"kill -TERM {exporter.pid}")
     eventually(lambda: f":{exporter.port} " not in lab.run("ss -ltn"), 10)
     assert exporter.is_running(), "one thread is still in the kernel"
+
+
+def test_ctrl_c_does_not_wait_for_a_stuck_pass(lab, exporter):
+    lab.set_parameter("query_qp_stuck", 1)
+    capture = lab.start("exec env --default-signal=INT rdma-resource-exporter capture "
+                        "/run/tmp/interrupted --scrape.timeout 1h")
+    eventually(lambda: "D" in lab.run(f"ps -Lo state= -p {capture.pid}"))
+    lab.run(f"kill -INT {capture.pid}")
+    capture.until_logged("interrupted")
+    assert lab.guest.attempt("ls /run/tmp/interrupted* 2>/dev/null")[0] != 0
+
+
+def test_a_starved_exporter_blames_no_adapter(lab):
+    lab.workload("rxe0", "qp=300 mr=3000")
+    in_cgroup = lab.cgroup("/starved")
+    lab.run("echo +cpu >/sys/fs/cgroup/cgroup.subtree_control")
+    lab.undo_with("echo -cpu >/sys/fs/cgroup/cgroup.subtree_control")
+    exporter = lab.exporter("--device.include rxe0 --scrape.timeout 500ms")
+    lab.run(in_cgroup.replace("echo 0", f"echo {exporter.pid}"))
+    lab.undo_with("echo max >/sys/fs/cgroup/starved/cpu.max")
+    lab.run("echo 5000 100000 >/sys/fs/cgroup/starved/cpu.max")
+    eventually(lambda: exporter.scrape().failed())
+    assert "level=warn" in exporter.log() and "stuck" not in exporter.log()

@@ -25,6 +25,7 @@ def agree(guest, lab):
         totals = {kind: count for kind, count in guest.summary("rxe0").items() if count}
         return owners(dumped) == owners(asked) and asked.held() == totals
 
+    check.by_id = by_id
     return check
 
 
@@ -43,10 +44,10 @@ def test_quiet_tables(lab, agree):
 
 
 def test_convergence_after_churn(lab, agree):
-    lab.workload("rxe0", "mr=1200")
+    steady = lab.workload("rxe0", "mr=1200")
     churner = lab.workload("rxe0", "mr=900 churn=1")
     for _ in range(4):
-        agree()
+        assert agree.by_id.scrape().held(pid=steady.pid)["mr"] == 1200
     lab.run(f"kill -STOP {churner.pid}")
     eventually(agree, pause=1)
 

@@ -1,8 +1,10 @@
 """Counts and owners on a real kernel, read by an unprivileged exporter."""
 
+import collections
+
 from exposition import Metrics, check_with_promtool, fetch
 from guest import NOBODY, USER
-from tools import eventually
+from tools import REPOSITORY, eventually
 
 
 def assert_agrees_with_rdma(guest, metrics, device="rxe0"):
@@ -176,3 +178,16 @@ def test_driver_qps_and_implicit_odp(guest, lab):
     assert metrics.sum_by("rdma_process_qps", "qp_type", pid=process.pid) == {"DRIVER": 2, "RC": 1}
     assert metrics.value("rdma_process_implicit_odp_mrs", pid=process.pid) == 1
     assert metrics.value("rdma_process_mr_bytes", pid=process.pid) == 8192
+
+
+def test_qps_of_nvme_over_fabrics_belong_to_the_modules_that_asked_rdma_cm(guest, lab):
+    script = REPOSITORY / "tests/vm/nvme-over-rdma"
+    lab.run(f"{script} up")
+    lab.undo_with(f"{script} down")
+    expected = collections.Counter(cm_id["comm"] for cm_id in guest.rdma("resource show cm_id")
+                                   if "lqpn" in cm_id)
+    assert set(expected) == {"nvme_rdma", "nvmet_rdma"}
+    exporter = lab.exporter("--device.include rxe0")
+    for query in ("", "?collect[]=qp"):
+        assert exporter.scrape(query).sum_by("rdma_process_resources", "comm", resource="qp") == {
+            "[ib_core]": 1, **{f"[{module}]": count for module, count in expected.items()}}

@@ -4,6 +4,7 @@ import re
 import time
 
 from exposition import fetch
+from guest import USER
 from tools import eventually
 
 
@@ -29,3 +30,30 @@ def test_only_the_leaker_keeps_ageing(ageing):
     page = fetch(ageing.exporter.port, "/").body.decode()
     oldest = re.search('<section id="oldest">.*?</section>', page).group()
     assert set(re.findall(r"<bdi>(\w+)</bdi>", oldest)) == {"leaker", "pool"}
+
+
+def test_ages_survive_a_sigkill_and_pass_to_no_successor(lab, ageing):
+    """It comes last, since it ends the programs that have been ageing."""
+    def ids_of_pool():
+        return [mr["mrn"] for mr in lab.guest.rdma("resource show mr dev ageing")
+                if mr["comm"] == "pool"]
+
+    time.sleep(max(0, ageing.began + 62 - time.monotonic()))
+    ageing.scraper.kill()
+    ageing.exporter.kill()
+    restarted = lab.exporter(ageing.flags)
+    counts = aged(restarted.scrape())
+    assert counts.pop("leaker") >= 5 and counts == {"pool": 20, "cache": 0}
+    restarted.kill()
+
+    # Only a new device hands out the same ids again.
+    old_pid, old_ids = ageing.programs[0].pid, ids_of_pool()
+    for program in ageing.programs:
+        program.kill()
+    lab.run(f"rdma link delete ageing && rdma link add ageing type rxe netdev {ageing.link} && "
+            "chmod 666 /dev/infiniband/*")
+    lab.start(f"echo {old_pid - 1} >/proc/sys/kernel/ns_last_pid; "
+              f"{USER} rdma-workload ageing name={b'pool'.hex()} mr=20,8192 & wait").until_ready()
+    metrics = lab.exporter(ageing.flags).scrape()
+    assert ids_of_pool() == old_ids and metrics.held(pid=old_pid, comm="pool")["mr"] == 20
+    assert aged(metrics) == {"pool": 0}

@@ -10,15 +10,14 @@ from dashboards import DASHBOARDS, interpolate, panels, variable_queries
 from exposition import fetch
 from guest import Guest, Lab
 from monitoring import Monitoring
+from rules import RELEASED_RULE_FILES
 from tools import eventually
 
 SPEED = 180
 # Soft-RoCE has neither InfiniBand's performance counters nor Ethernet pause statistics.
 HARDWARE_ONLY = {"Link errors", "Pauses"}
 JOB = "/system.slice/slurmstepd.scope/job_4242"
-# Silence about the pool counts only once its old MRs have been in view for a whole window.
-POOL_IS_JUDGED = (f'rdma_owner:retained:peak{{comm="pool",resource="mr"}} '
-                  f'offset {45 * 60 * 1000 // SPEED}ms == 500')
+WINDOW = 3600 // SPEED
 ALERTS = {("RdmaMrLeak", "leaker", "rxe0"), ("RdmaExhaustionPredicted", "leaker", "rxe0"),
           ("RdmaDeviceNearLimit", None, "rxe0"), ("RdmaPortDown", None, "rxe1")}
 # At this speed, an emulator that stalls for two seconds rightly raises these.
@@ -57,22 +56,25 @@ def start_the_rest(lab):
 def stack(tmp_path_factory):
     guest = Guest(os.environ.get("RDMA_TEST_KERNELS", "6.12").split()[-1])
     try:
-        with Monitoring(tmp_path_factory.mktemp("monitoring")) as monitoring:
+        with (Monitoring(tmp_path_factory.mktemp("monitoring")) as monitoring,
+              Monitoring(tmp_path_factory.mktemp("released")) as released):
             lab = Lab(guest)
-            exporter = lab.exporter("--ceiling rxe0:mr=1300 --ceiling qp=64")
+            exporter = lab.exporter(f"--ceiling rxe0:mr=1300 --ceiling qp=64 --leak.window {WINDOW}")
             leaker = start_holders(lab)
             exporter.scrape()  # MRs age from their first scrape, and take a real minute
             monitoring.start(exporter.port, SPEED)
+            released.start(exporter.port, SPEED, RELEASED_RULE_FILES)
             began = time.time()
             start_the_rest(lab)
             eventually(lambda: monitoring.api("query", query="rdma_port:active")["result"])
             lab.run("ip link set net1 down")
             eventually(lambda: all(monitoring.received("firing", name) for name, *_ in ALERTS), 240)
-            eventually(lambda: monitoring.api("query", query=POOL_IS_JUDGED)["result"])
+            # The released rules need a real minute, so the healthy owners have had three windows.
+            eventually(lambda: released.received("firing", "RdmaMrLeak"), 240)
             leaking = time.time()
             leaker.kill()
             yield types.SimpleNamespace(monitoring=monitoring, leaker=leaker, began=began,
-                                        leaking=leaking)
+                                        leaking=leaking, released=released)
     finally:
         guest.close()
 
@@ -86,17 +88,24 @@ def test_the_webhook_hears_of_the_leaker_alone_and_then_of_its_end(stack):
             "device": "rxe0", "resource": "mr", "pid": str(stack.leaker.pid), "comm": "leaker",
             "workload": "job/4242", "hpc_job": "4242"}
         assert alert["annotations"]["description"].startswith(
-            f"leaker (pid {stack.leaker.pid}, job/4242) on guest gains ")
+            f"leaker (pid {stack.leaker.pid}, job/4242) on guest leaks ")
     assert {(alert["labels"]["alertname"], alert["labels"].get("comm"), alert["labels"]["device"])
             for alert in monitoring.received("firing")
             if alert["labels"]["alertname"] not in STALLS} - {FORERUNNER} == ALERTS
 
 
-def test_no_rule_ever_failed(stack):
+def test_the_released_rules_still_find_the_leaker(stack):
+    assert {(alert["labels"]["comm"], alert["labels"]["workload"]) for alert in
+            stack.released.received("firing", "RdmaMrLeak")} == {("leaker", "job/4242")}
+
+
+@pytest.mark.parametrize("rules", ["monitoring", "released"])
+def test_no_rule_ever_failed(stack, rules):
+    monitoring = getattr(stack, rules)
     failures = [float(line.split()[-1])
-                for line in fetch(stack.monitoring.port).body.decode().splitlines()
+                for line in fetch(monitoring.port).body.decode().splitlines()
                 if line.startswith("prometheus_rule_evaluation_failures_total")]
-    assert len(failures) == len(stack.monitoring.api("rules")["groups"])
+    assert len(failures) == len(monitoring.api("rules")["groups"])
     assert not any(failures)
 
 
@@ -126,7 +135,7 @@ def test_the_dashboards_lead_to_the_leaker(stack):
         return [row["metric"]
                 for row in answer(stack, DASHBOARDS[uid], panel["targets"][0], **variables)]
 
-    (suspect,) = rows("rdma-fleet", "Leak suspects")
+    (suspect,) = rows("rdma-fleet", "Leaks")
     sharers = rows("rdma-host", "Who shares the devices", instance=suspect["instance"],
                    device=suspect["device"])
     assert {row["comm"] for row in sharers} == {"leaker", "pool", "cache", "server", "[ib_core]"}
