@@ -19,7 +19,7 @@ class Backoff {
       return fail(known->second.error);
     }
     auto result = read();
-    // Looking for something that is not there never reaches a driver.
+    // Opening a missing file never reaches the driver, so it needs no backoff.
     if (result || result.error().reason == Reason::vanished) {
       if (known != failing_.end()) failing_.erase(known);
       return result;

@@ -35,7 +35,7 @@ class Collector {
   Collector& operator=(const Collector&) = delete;
   virtual ~Collector() = default;
 
-  // Reason::unsupported says that the feature is absent, which is no failure.
+  // Reason::unsupported says that the feature is absent, which is not a failure.
   virtual Result<Report> collect(const Context& context) = 0;
 };
 

@@ -46,7 +46,7 @@ int run(std::vector<std::string> arguments) {
 
 int main(int count, char** arguments) {
   // glibc would otherwise give many of the mostly idle threads a heap each, and keep them all.
-  mallopt(M_ARENA_MAX, 2);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
+  mallopt(M_ARENA_MAX, 2);  // NOLINT(concurrency-mt-unsafe): no other thread exists yet
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   try {
     return run({arguments + std::min(count, 1), arguments + count});

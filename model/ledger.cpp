@@ -22,7 +22,7 @@ void Ledger::begin_walk() {
 }
 
 Ledger::Record* Ledger::find(std::uint32_t id) {
-  // Walks go upwards, so the next record is nearly always the one.
+  // Ids arrive in rising order, so the next record nearly always matches.
   if (cursor_ >= known_.size() || known_[cursor_].id != id) {
     cursor_ = static_cast<std::size_t>(position_of(known_, id) - known_.begin());
     if (cursor_ == known_.size() || known_[cursor_].id != id) return nullptr;

@@ -46,7 +46,7 @@ const SetHistory::Known* SetHistory::same_set(const CounterSet& set) const {
 
 OwnerId SetHistory::last_owner(const CounterSet& set) const {
   const Known* const known = same_set(set);
-  // Without a QP in common, the id may have passed to another process.
+  // If none of its QPs remain, the set's id may have been reused for another process.
   return known != nullptr && share_a_qp(known->set, set) ? known->owner : OwnerId();
 }
 

@@ -69,7 +69,7 @@ class HwCountersCollector : public Collector {
     if (!device.nldev || !may_have_any) return;
     const auto optional = nldev::get_optional_counters(context.host, device.nldev->index, port);
     if (!optional) {
-      // Before Linux 5.16 there is no such command. Too many names do not fit its reply.
+      // The command needs Linux 5.16, and fails if the counter names overflow its reply.
       may_have_any = optional.error().code != EINVAL && optional.error().code != EMSGSIZE;
       if (may_have_any) note_problem(report, optional.error());
       return;

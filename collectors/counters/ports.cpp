@@ -60,7 +60,7 @@ class PortsCollector : public Collector {
 std::string netdev_in_sysfs(Host& host, const Device& device, std::uint32_t port) {
   std::string name = read_sysfs_text(host, device.port_file(port, "gid_attrs/ndevs/0"));
   if (!name.empty()) return name;
-  // IPoIB has no entry there. Its interfaces number their ports from 0.
+  // IPoIB has no netdev in the GID table. Its dev_port counts from 0.
   const auto siblings = host.list_directory(device.file("device/net"));
   for (const std::string& sibling : siblings.value_or(std::vector<std::string>())) {
     const auto index = read_sysfs_text(host, device.file("device/net/" + sibling + "/dev_port"));

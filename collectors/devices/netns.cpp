@@ -14,7 +14,7 @@ struct Namespace {
 };
 using Namespaces = std::map<std::uint64_t, Namespace>;  // by inode
 
-// Those that `ip netns` or a container runtime has named, and those that only a process holds.
+// Finds named network namespaces, and unnamed ones through the processes in them.
 Namespaces find_namespaces(Host& host, Report& report) {
   Namespaces found;
   const std::vector<std::string> none;
@@ -49,7 +49,7 @@ class NetnsCollector : public Collector {
 
     Namespaces namespaces = find_namespaces(context.host, report);
     for (auto& [inode, space] : namespaces) {
-      // A host is kept because it holds a sysfs mount, which is slow to take down.
+      // Each namespace's Host is cached, because unmounting its sysfs is slow.
       const auto known = known_.find(inode);
       const bool is_same =
           known != known_.end() && known->second.path.relative == space.path.relative;

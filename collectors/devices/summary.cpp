@@ -7,7 +7,7 @@ namespace {
 
 NamedValues ceilings_of(const Context& context) {
   std::map<std::string, std::uint64_t> ceilings;
-  // One that names the device overrides one for all devices.
+  // A ceiling that names the device overrides one for all devices.
   for (const std::string& device : {std::string(), context.device.name}) {
     for (const Ceiling& ceiling : context.settings.ceilings) {
       if (ceiling.device == device) ceilings[ceiling.resource] = ceiling.value;

@@ -120,7 +120,7 @@ class TableReader {
     // The count also falls when objects that this walk has seen are freed, so check those.
     const bool has_shrunk_enough = least && *least <= objects_;
     if (has_shrunk_enough && seen_objects_remain(*least)) return true;
-    // Beyond this many misses, the ids are too sparse for asking to stay linear.
+    // After this many misses the ids are too sparse, and a dump is cheaper.
     probed = probe(top, 2 * *expected_);
     if (!probed) return fail(probed.error());
     return adds_up() || (has_shrunk_enough && try_to_fall_short());
@@ -146,7 +146,7 @@ class TableReader {
     return {};
   }
 
-  // Absent if the count stands still, or cannot be read.
+  // Absent if the summary's count has not changed, or cannot be read.
   std::optional<std::uint64_t> least_of_changing_counts() {
     std::optional<std::uint64_t> least;
     for (int recount = 0; recount < kRecounts && least.value_or(*expected_) > objects_; ++recount) {
@@ -221,7 +221,7 @@ class TableReader {
   void take(const nldev::Resource& resource) {
     if (!now_) now_ = host_.now();
     last_id_ = resource.id;
-    // Such as a cm_id that listens on every address.
+    // The kernel gives some objects only in a dump, such as a wildcard cm_id.
     if (table_.by_id == nldev::Table::ById::with_port && !resource.port) {
       last_unaskable_ = std::max(last_unaskable_, resource.id);
     }

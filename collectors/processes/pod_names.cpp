@@ -37,7 +37,7 @@ PodNames::PodNames(Host& host) : host_(host) {
 }
 
 PodName PodNames::find(const std::string& pod_uid, const std::string& container_id) const {
-  // Recent kubelets close the folder of pods to others, and leave that of containers open.
+  // Recent kubelets make /var/log/pods private, but /var/log/containers stays readable.
   const auto container = containers_.find(container_id.substr(0, kShortContainerId));
   if (container != containers_.end()) return container->second;
   const auto folder = pod_folders_.find(pod_uid);

@@ -10,8 +10,8 @@
 namespace rdma {
 namespace {
 
-// A capability counts against the memlock limit only in the first user namespace, which maps every
-// id to itself. Kernels without user namespaces have no map.
+// A capability counts against the memlock limit only in the initial user namespace, which maps
+// every id to itself. Kernels without user namespaces have no map.
 bool is_in_first_user_namespace(Host& host, std::uint32_t pid) {
   const auto map = host.read_file(process_file(pid, "uid_map"));
   return !map || trim(*map).ends_with(" 4294967295");

@@ -18,7 +18,7 @@ CgroupWorkload workload_of_path(std::string_view path);
 // From the text of /proc/PID/cgroup, using the hierarchy that says most about the workload.
 CgroupWorkload workload_of_process(std::string_view cgroups);
 
-// What Slurm 26.05 and later name a job's cgroup.
+// Slurm 26.05 and later name a job's cgroup by an opaque id.
 bool is_opaque_job_id(std::string_view name);
 
 // A Slurm step's daemon has a title such as "slurmstepd: [3385.0]". Empty for any other.

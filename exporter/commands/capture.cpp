@@ -53,7 +53,7 @@ std::optional<HostView> run_pass(Scraper& scraper, Host& host, const Signals& si
 // False if there is to be no further pass.
 bool await_next_pass(Source& source, const Signals& signals, Duration interval, Duration cost) {
   if (Player* const player = source.player()) return player->advance() && !signals.wait(Duration());
-  // A collector that rested would be missing from its pass, so the whole capture rests instead.
+  // A throttled collector would be missing from its pass, so the whole capture waits instead.
   return !signals.wait(std::max(interval, WorkBudget::rest_after(cost)));
 }
 

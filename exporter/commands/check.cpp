@@ -32,7 +32,7 @@ void check(Options options) {
   CollectorSet needed =
       collectors_to_judge(options.expectations, options.selection, options.scraper.settings);
   options.scraper.enabled.insert(needed.begin(), needed.end());
-  // This one stays off if it was switched off: then only ceilings are checked.
+  // With --no-collector.limits it stays off, and only ceilings are checked.
   needed.insert(find_collector("limits"));
   if (source.player() != nullptr) needed.merge(collectors_for_leaks());
   Scraper scraper = make_command_scraper(source, options);

@@ -2,7 +2,7 @@
 
 #include "exporter/cli/options.hpp"
 
-// Each ends the process without waiting for its threads, one of which may be stuck in the kernel.
+// Each command exits without joining its threads, since one may be stuck in the kernel.
 namespace rdma {
 
 // The defaults of `show`.

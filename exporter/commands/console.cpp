@@ -11,8 +11,8 @@
 
 namespace rdma {
 
-// A thread that is stuck in the kernel outlives exit(), and would hold the port against the next
-// exporter, and the pipe against whoever reads it.
+// A thread that is stuck in the kernel outlives exit(). Close all descriptors first, or the next
+// exporter could not bind the port, and a reader of the pipe would never see EOF.
 void quit(int status) {
   if (::syscall(SYS_close_range, 0, ~0U, 0) != 0) {
     for (int descriptor = 0; descriptor < 1024; ++descriptor) ::close(descriptor);

@@ -23,7 +23,7 @@ Terminal terminal_of_output();
 // False if the reader has gone. Any other failure ends the process.
 bool write_output(std::string_view text);
 
-// Keeps signals for wait(). Must be made before any thread starts.
+// Blocks these signals so that wait() receives them. Must be made before any thread starts.
 class Signals {
  public:
   Signals(std::initializer_list<int> numbers);

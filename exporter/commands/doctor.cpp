@@ -17,7 +17,7 @@ std::string finding_text(const Finding& finding, const Terminal& terminal) {
   std::string out = fmt::format("{} {:16}  {}\n",
                                 terminal.painted(fmt::format("{:8}", finding.level_name()), tone),
                                 finding.subject, TerminalText(finding.seen).text);
-  for (const auto& [label, text] : {std::pair("lost:", finding.lost), {"mend:", finding.mend}}) {
+  for (const auto& [label, text] : {std::pair("lost:", finding.lost), {"fix: ", finding.fix}}) {
     if (text.empty()) continue;
     out += fmt::format("{:27}{} {}\n", "", terminal.painted(label, Tone::faint),
                        TerminalText(text).text);
@@ -28,7 +28,7 @@ std::string finding_text(const Finding& finding, const Terminal& terminal) {
 }  // namespace
 
 void doctor(Options options) {
-  // What a collector that is switched off would find is part of the diagnosis.
+  // The diagnosis also covers collectors that are switched off.
   options.scraper.enabled.merge(default_collectors());
   Source source(options);
   Scraper scraper = make_command_scraper(source, options);

@@ -23,7 +23,7 @@ class Passwords {
   bool was_admitted(const std::string& user, const Digest& digest) const;
 
   const std::map<std::string, std::string> hashes_;
-  // bcrypt is slow by design, so each user's last right password is remembered, as a digest.
+  // bcrypt is slow by design, so each user's last correct password is remembered, as a digest.
   mutable std::mutex admitted_mutex_;
   mutable std::map<std::string, Digest> admitted_;
   // Hashing one password at a time keeps wrong guesses from using more than one core.

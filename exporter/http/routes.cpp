@@ -28,7 +28,7 @@ Result<CollectorSet> requested_collectors(const HttpRequest& request, const Coll
   return only;
 }
 
-// A header that makes no sense is ignored: a scrape is worth more than an error.
+// An invalid timeout header is ignored, so that the scrape still succeeds.
 std::optional<Duration> requested_timeout(const HttpRequest& request) {
   constexpr double kDay = 86400;
   const double seconds = parse_number<double>(request.scrape_timeout).value_or(0);

@@ -32,7 +32,7 @@ Owned<BIO> reader_of(const Pem& pem) {
   return {BIO_new_mem_buf(pem.text.data(), static_cast<int>(pem.text.size())), BIO_free_all};
 }
 
-// OpenSSL would otherwise ask at the terminal.
+// OpenSSL would otherwise prompt for a passphrase.
 int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*unused*/) { return -1; }
 
 Result<Certificates> certificates_in(const Pem& pem) {

@@ -158,7 +158,7 @@ Outcome Slot::outcome(const Ticket& ticket) {
   } else {
     outcome.served = report_;
     outcome.age = now - report_began_;
-    // A list of devices that is only partly known is no success.
+    // Discovery counts as failed if it found only some of the devices.
     outcome.success = spec_.stage != Stage::discovery || report_->problems.empty();
   }
   const bool is_newly_late = late && !std::exchange(lateness_recorded_, true);

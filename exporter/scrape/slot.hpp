@@ -52,7 +52,7 @@ class Slot : public std::enable_shared_from_this<Slot> {
 
   Slot(const CollectorSpec& spec, const SlotEnvironment& environment);
 
-  // Starts a run, unless one is under way, this pass has had one, or the collector must rest.
+  // Starts a run, unless one is under way, this pass has had one, or the collector is throttled.
   Ticket request(const std::shared_ptr<Pass>& pass, std::shared_ptr<const Subject> subject,
                  WorkerPool& pool);
   // True once the ticket's run has finished.

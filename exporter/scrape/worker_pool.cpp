@@ -50,7 +50,7 @@ void WorkerPool::add_threads() {
   try {
     for (; state.threads < wanted; ++state.threads) std::thread(work, state_).detach();
   } catch (const std::system_error&) {
-    return;  // The host is out of threads. The jobs wait, and time out if it stays so.
+    return;  // No thread can be created. The jobs stay queued, and time out if that lasts.
   }
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 using Level = Finding::Level;
 
-// The kernel gives its first namespaces fixed inodes.
+// The initial namespaces have fixed inode numbers.
 constexpr std::uint64_t kFirstPidNamespace = 0xEFFFFFFC;
 constexpr std::uint64_t kFirstCgroupNamespace = 0xEFFFFFFB;
 
@@ -45,9 +45,9 @@ class Doctor {
 
  private:
   void add(Level level, std::string subject, std::string seen, std::string lost = "",
-           std::string mend = "") {
+           std::string fix = "") {
     findings_.push_back(
-        {level, std::move(subject), std::move(seen), std::move(lost), std::move(mend)});
+        {level, std::move(subject), std::move(seen), std::move(lost), std::move(fix)});
   }
 
   void examine_netlink() {
@@ -60,17 +60,17 @@ class Doctor {
       has_netlink_ = true;
       return add(Level::ok, "netlink", "NETLINK_RDMA answers");
     }
-    const char* mend = "look for a hung or failed driver in the kernel log (dmesg)";
+    const char* fix = "look for a hung or failed driver in the kernel log (dmesg)";
     std::string seen = listed.error().message;
     if (listed.error().reason == Reason::unsupported) {
       seen = "the kernel has no RDMA stack (" + seen + ")";
-      mend = "modprobe ib_core, and the adapter's driver, such as mlx5_ib";
+      fix = "modprobe ib_core, and the adapter's driver, such as mlx5_ib";
     } else if (listed.error().reason == Reason::denied) {
-      mend =
+      fix =
           "allow AF_NETLINK sockets in the unit's RestrictAddressFamilies, seccomp profile or "
           "security policy";
     }
-    add(Level::problem, "netlink", seen, "object counts, limits and owners", mend);
+    add(Level::problem, "netlink", seen, "object counts, limits and owners", fix);
   }
 
   void examine_devices() {
@@ -173,9 +173,9 @@ class Doctor {
 
   void explain_missing_limits(const Fault& fault, const std::string& node) {
     const std::string file = "/dev/infiniband/" + node;
-    const auto problem = [&](const std::string& seen, std::string mend) {
+    const auto problem = [&](const std::string& seen, std::string fix) {
       add(Level::problem, "uverbs", fault.device + ": " + seen,
-          "rdma_resource_max, and with it utilisation", std::move(mend));
+          "rdma_resource_max, and with it utilisation", std::move(fix));
     };
     if (node.empty()) return problem("it has no uverbs device", "modprobe ib_uverbs");
     if (!host_.inode({Root::dev, "infiniband/" + node})) {

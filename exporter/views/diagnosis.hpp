@@ -12,7 +12,7 @@ struct Finding {
   std::string subject;
   std::string seen;
   std::string lost;
-  std::string mend;
+  std::string fix;
 
   std::string_view level_name() const;
 };

@@ -142,7 +142,7 @@ std::string findings_json(const HostView& view, const std::vector<Finding>& find
         list.emplace_back(Json{{"level", finding.level_name()}, {"subject", finding.subject}});
     put_text(entry, "seen", finding.seen);
     put_text(entry, "lost", finding.lost);
-    put_text(entry, "mend", finding.mend);
+    put_text(entry, "mend", finding.fix);
   }
   return document.dump() + "\n";
 }

@@ -123,7 +123,7 @@ TEST_CASE("The doctor tells the causes of missing limits apart") {
     if (has_uverbs) scene.host->files["sys/class/infiniband_verbs/uverbs0/ibdev"] = "mlx5_0\n";
     scene.host->files["dev/infiniband/uverbs0"] = "17";
     for (const Finding& finding : diagnose(*scene.host, view_now(scene))) {
-      if (finding.subject == "uverbs") return finding.mend;
+      if (finding.subject == "uverbs") return finding.fix;
     }
     return std::string();
   };
