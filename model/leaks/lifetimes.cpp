@@ -16,6 +16,14 @@ constexpr double kPoolSetUp = 0.1;
 constexpr double kPoolRelease = 0.25;
 constexpr double kBetweenPools = 2;
 
+// What counts as start-up, and for how long a drain is remembered. Both are in windows.
+constexpr double kFirstObjects = 0.25;
+constexpr double kDrainMemory = 0.5;
+
+std::uint32_t plus(std::uint32_t thousandths, double amount) {
+  return static_cast<std::uint32_t>(std::min(thousandths + kUnit * amount, 4e9));
+}
+
 }  // namespace
 
 void Lifetimes::add(std::uint32_t first_seen, std::uint32_t last_seen, double objects,
@@ -31,13 +39,20 @@ void Lifetimes::add(std::uint32_t first_seen, std::uint32_t last_seen, double ob
         1.0 * last_seen - pool_freed_ <= kPoolRelease * window) {
       return;
     }
+    if (1.0 * first_seen - began_ <= kFirstObjects * window) {
+      drained_ = plus(drained_, objects);
+      return;
+    }
   }
   const auto step = static_cast<std::size_t>(3 * std::log2(std::max(lifetime, 1.0)));
   std::uint32_t& weight = weights_[std::min(step, kSteps - 1)];
-  weight = static_cast<std::uint32_t>(std::min(weight + kUnit * weight_of_batch(objects), 4e9));
+  weight = plus(weight, weight_of_batch(objects));
 }
 
 void Lifetimes::fade(std::uint32_t now, double window) {
+  const double since = std::max(1.0 * now - drained_at_, 0.0);
+  drained_ = static_cast<std::uint32_t>(drained_ * std::exp(-since / (kDrainMemory * window)));
+  drained_at_ = now;
   const double elapsed = static_cast<double>(now) - faded_at_;
   if (elapsed < window) return;
   faded_at_ = now;
@@ -52,6 +67,10 @@ std::array<double, Lifetimes::kSteps> Lifetimes::at_or_after() const {
   double sum = 0;
   for (std::size_t step = kSteps; step-- > 0;) sums[step] = sum += weights_[step] / kUnit;
   return sums;
+}
+
+double Lifetimes::drain_rate(double window) const {
+  return drained_ / kUnit / (kDrainMemory * window);
 }
 
 }  // namespace rdma

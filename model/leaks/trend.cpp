@@ -3,65 +3,67 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <vector>
+#include <span>
 
 namespace rdma {
 namespace {
 
-// Decay times, as fractions of the period. A supply that fades more slowly passes for a steady one.
-constexpr std::array kDecays = {0.03, 0.045, 0.065, 0.09, 0.12, 0.155,
-                                0.2,  0.25,  0.31,  0.38, 0.47, 0.6};
-// A steady rate on top of a fading one has more freedom to fit, and must fit this much better.
-constexpr double kPriceOfTwoParts = 2.5;
+// No curve matches a real program more closely than this, however many objects there are.
+constexpr double kLeastError = 0.05;
+// What the later half must hold before it can be a leak that remains after something larger.
+constexpr std::ptrdiff_t kLeastFloorBins = 5;
+constexpr double kLeastFloorObjects = 18;
 
-// The logarithm of the share of each bin, for a rate over the period from 0 to 1.
-template <typename Rate>
-Supply curve_of(const Rate& rate) {
-  Supply curve{};
-  for (std::size_t bin = kStartUpBins; bin < kSupplyBins; ++bin) {
-    curve[bin] = rate((static_cast<double>(bin) + 0.5) / kSupplyBins);
+// The variance of a bin over its mean. It is 1 for independent arrivals, and more for bursts.
+double noise_of(const Supply& supply) {
+  std::vector<double> errors;
+  for (std::size_t bin = kStartUpBins + 1; bin + 1 < kSupplyBins; ++bin) {
+    const double mean = (supply[bin - 1] + supply[bin] + supply[bin + 1]) / 3;
+    if (mean > 0) errors.push_back(1.5 * std::pow(supply[bin] - mean, 2) / mean);
   }
-  const double sum = std::accumulate(curve.begin(), curve.end(), 0.0);
-  for (std::size_t bin = kStartUpBins; bin < kSupplyBins; ++bin) {
-    curve[bin] = std::log(curve[bin] / sum);
-  }
-  return curve;
+  const double least = std::max(1.0, kLeastError * kLeastError * mean_from(supply, kStartUpBins));
+  if (errors.size() <= 2) return least;
+  // One sudden change is no noise, so the two largest are left out and the rest is scaled up.
+  std::ranges::sort(errors);
+  errors.resize(errors.size() - 2);
+  const double sum = std::accumulate(errors.begin(), errors.end(), 0.0);
+  return std::max(least, 1.5 * sum / static_cast<double>(errors.size()));
 }
 
-// Set-up on first use: of equally popular peers, or of a few popular ones and a long tail.
-std::vector<Supply> fading_curves() {
-  std::vector<Supply> curves;
-  for (const double decay : kDecays) {
-    curves.push_back(curve_of([=](double t) { return std::exp(-t / decay); }));
+// For each first bin, the log-likelihood of a curve that matches every bin from there on.
+Supply perfect_fits(const Supply& supply) {
+  Supply fits{};
+  double total = 0;
+  double sum = 0;
+  for (std::size_t bin = kSupplyBins; bin-- > 0;) {
+    total += supply[bin];
+    if (supply[bin] > 0) sum += supply[bin] * std::log(supply[bin]);
+    if (total > 0) fits[bin] = sum - total * std::log(total);
   }
-  for (const double power : {0.55, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0}) {
-    for (const double delay : {0.0, 0.03, 0.08, 0.15, 0.3}) {
-      if (delay < (power - 0.5) / 3)
-        curves.push_back(curve_of([=](double t) { return std::pow(t + delay, -power); }));
-    }
-  }
-  return curves;
+  return fits;
 }
 
-// A leak beside such a set-up, which has ended by now.
-std::vector<Supply> two_part_curves() {
-  std::vector<Supply> curves;
-  for (const double decay : kDecays) {
-    for (int step = 0; step < 24; ++step) {
-      const double height = std::exp2(step / 2.0);
-      if (height * std::exp(-0.8 / decay) > 1) break;
-      curves.push_back(curve_of([=](double t) { return 1 + height * std::exp(-t / decay); }));
-    }
-  }
-  return curves;
+// The logarithm of a sum, from those of its terms.
+double log_sum(double left, double right) {
+  return std::max(left, right) + std::log1p(std::exp(-std::abs(left - right)));
 }
 
-double best_fit(const std::vector<Supply>& curves, const Supply& supply) {
-  double best = -HUGE_VAL;
-  for (const Supply& curve : curves) {
-    best = std::max(best, std::inner_product(curve.begin(), curve.end(), supply.begin(), 0.0));
+double log_likelihood(const std::vector<Curve>& curves, const Supply& supply, double noise) {
+  const Supply perfect = perfect_fits(supply);
+  double sum = -HUGE_VAL;
+  for (const Curve& curve : curves) {
+    const double fit =
+        std::inner_product(supply.begin(), supply.end(), curve.log_shares.begin(), 0.0);
+    sum = log_sum(sum, curve.log_prior + (fit - perfect[curve.first_bin]) / noise);
   }
-  return best;
+  return sum;
+}
+
+// A few stragglers at the end of a set-up fit a low floor as well as anything.
+bool has_floor(const Supply& supply) {
+  const auto later = std::span(supply).subspan(kSupplyBins / 2);
+  return std::ranges::count_if(later, [](double count) { return count > 0; }) >= kLeastFloorBins &&
+         std::accumulate(later.begin(), later.end(), 0.0) >= kLeastFloorObjects;
 }
 
 }  // namespace
@@ -79,22 +81,28 @@ Supply without_peaks(Supply supply) {
 }
 
 double evidence_of_lasting_rate(const Supply& supply) {
-  static const std::vector<Supply> steady = {curve_of([](double) { return 1.0; })};
-  static const std::vector<Supply> fading = fading_curves();
-  static const std::vector<Supply> two_parts = two_part_curves();
-  const double total = std::accumulate(supply.begin() + kStartUpBins, supply.end(), 0.0);
-  double perfect_fit = 0;
-  for (std::size_t bin = kStartUpBins; bin < kSupplyBins; ++bin) {
-    if (supply[bin] > 0) perfect_fit += supply[bin] * std::log(supply[bin] / total);
+  const Curves& curves = supply_curves();
+  const double noise = noise_of(supply);
+  double lasting = log_likelihood(curves.plain, supply, noise);
+  if (has_floor(supply)) lasting = log_sum(lasting, log_likelihood(curves.compound, supply, noise));
+  return lasting - log_likelihood(curves.fading, supply, noise);
+}
+
+double mean_from(const Supply& supply, std::size_t first_bin) {
+  const auto bins = std::span(supply).subspan(first_bin);
+  return std::accumulate(bins.begin(), bins.end(), 0.0) / static_cast<double>(bins.size());
+}
+
+double current_rate(const Supply& supply) {
+  const double noise = noise_of(supply);
+  double rate = mean_from(supply, kStartUpBins);
+  // A longer time gives the steadier rate, unless the rate has clearly changed.
+  for (const std::size_t bins : {kSupplyBins / 2, kSupplyBins / 4}) {
+    const double recent = mean_from(supply, kSupplyBins - bins);
+    const double error = std::sqrt(noise * rate / static_cast<double>(bins));
+    if (recent > 0 && std::abs(recent - rate) > 2 * error) rate = recent;
   }
-  const double of_steady = best_fit(steady, supply);
-  const double of_fading = best_fit(fading, supply);
-  const double of_two_parts = best_fit(two_parts, supply);
-  // Bursts and changing load make the counts noisier than independent arrivals would be.
-  const double misfit = perfect_fit - std::max({of_steady, of_fading, of_two_parts});
-  const double noise = std::max(1.0, 2 * misfit / (kSupplyBins - kStartUpBins - 2));
-  return std::max((of_steady - of_fading) / noise,
-                  (of_two_parts - of_fading) / noise - kPriceOfTwoParts);
+  return rate;
 }
 
 }  // namespace rdma

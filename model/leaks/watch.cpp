@@ -40,24 +40,34 @@ void LeakWatch::note_alive(const OwnerId& owner, std::uint32_t first_seen, doubl
   slot.cohort.size += size;
 }
 
+LeakEvidence& LeakWatch::evidence_of(const OwnerId& owner, std::uint32_t first_seen) {
+  if (const auto found = evidence_.find(owner); found != evidence_.end()) return found->second;
+  if (const auto alive = alive_.find(owner); alive != alive_.end()) {
+    first_seen = std::min(first_seen, alive->second.begin()->second.first_seen);
+  }
+  return evidence_[owner] = {Lifetimes(first_seen)};
+}
+
 void LeakWatch::judge(std::uint32_t walk_before, std::uint32_t now, const ProcessTable& processes) {
-  for (auto& [owner, evidence] : evidence_) evidence.lifetimes.fade(now, window_);
+  for (auto& [owner, evidence] : evidence_) evidence.freed.fade(now, window_);
   for (const auto& [owner, batches] : std::exchange(freed_, {})) {
-    Lifetimes& lifetimes = evidence_[owner].lifetimes;
-    lifetimes.fade(now, window_);
+    Lifetimes& freed = evidence_of(owner, batches.begin()->first).freed;
+    freed.fade(now, window_);
     for (const auto& [first_seen, objects] : batches)
-      lifetimes.add(first_seen, walk_before, objects, window_);
+      freed.add(first_seen, walk_before, objects, window_);
   }
   verdicts_.clear();
-  const Evidence none;
   for (const auto& [owner, slots] : std::exchange(alive_, {})) {
+    const std::vector<Cohort> cohorts = cohorts_of(slots, now);
+    // Most owners never free or leak anything, and nothing is kept for them.
+    LeakEvidence none;
     const auto found = evidence_.find(owner);
-    const Evidence& evidence = found != evidence_.end() ? found->second : none;
-    const auto leak =
-        judge_leak(cohorts_of(slots, now), evidence.lifetimes, window_, evidence.is_leaking);
+    LeakEvidence& evidence = found != evidence_.end() ? found->second : none;
+    evidence.level.add(now, sum_of(cohorts, &Cohort::objects), window_);
+    const auto leak = judge_leak(cohorts, evidence, window_);
     if (!leak) continue;
     verdicts_[owner] = std::make_shared<const Leak>(*leak);
-    evidence_.try_emplace(owner);
+    evidence_of(owner, slots.begin()->second.first_seen);
   }
   for (auto& [owner, evidence] : evidence_) evidence.is_leaking = verdicts_.contains(owner);
   std::erase_if(evidence_, [&](const auto& entry) {
@@ -73,14 +83,12 @@ void LeakWatch::add_processes_to(std::set<OwnerId>& processes) const {
 
 void LeakWatch::save(ArchiveWriter& archive) const {
   archive(evidence_.size());
-  for (const auto& [owner, evidence] : evidence_)
-    archive(owner, evidence.lifetimes, evidence.is_leaking);
+  for (const auto& [owner, evidence] : evidence_) archive(owner, evidence);
 }
 
 void LeakWatch::load(ArchiveReader& archive) {
   for (auto left = archive.next<std::size_t>(); left > 0; --left) {
-    Evidence& evidence = evidence_[archive.next<OwnerId>()];
-    archive(evidence.lifetimes, evidence.is_leaking);
+    archive(evidence_[archive.next<OwnerId>()]);
   }
 }
 

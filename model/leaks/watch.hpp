@@ -26,10 +26,6 @@ class LeakWatch {
   void load(ArchiveReader& archive);
 
  private:
-  struct Evidence {
-    Lifetimes lifetimes;
-    bool is_leaking = false;
-  };
   // Objects that were first seen in the same second.
   struct Batch {
     std::uint32_t first_seen = 0;
@@ -45,10 +41,12 @@ class LeakWatch {
   std::uint32_t slot_of(std::uint32_t time) const { return time / slot_seconds_; }
 
   static std::vector<Cohort> cohorts_of(const std::map<std::uint32_t, Slot>& slots, double now);
+  // Makes it if there is none yet. `first_seen` is that of any of the owner's objects.
+  LeakEvidence& evidence_of(const OwnerId& owner, std::uint32_t first_seen);
 
   const double window_;
   const std::uint32_t slot_seconds_ = static_cast<std::uint32_t>(std::max(1.0, window_ / 30));
-  std::map<OwnerId, Evidence> evidence_;
+  std::map<OwnerId, LeakEvidence> evidence_;
   Verdicts verdicts_;
   // judge() empties these.
   std::map<OwnerId, std::map<std::uint32_t, double>> freed_;  // by first sighting

@@ -1,4 +1,4 @@
-// Scores the leak verdict on seeded histories, and prints the table of docs/leaks.md.
+// Scores the leak verdict on seeded histories, and prints the table of docs/leak-method.md.
 //
 //   rdma-leak-score FIRST_SEED SEEDS [basic|first|second|third]...
 
