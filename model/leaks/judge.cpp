@@ -14,6 +14,8 @@ constexpr double kLeastHorizon = 1.0 / 12;
 constexpr double kStartUp = 0.1;
 constexpr double kLeastSupply = 1;
 constexpr double kLeastSilence = 0.4;
+// The start of a slow set-up fits a leak too, so a supply that slows is given this long to flatten.
+constexpr double kPatience = 1.9;
 
 // Added to the frees that were seen, so that a few lucky survivors prove nothing.
 constexpr double kAssumedFrees = 2;
@@ -205,6 +207,8 @@ std::optional<Leak> judge_leak(Cohorts cohorts, const LeakEvidence& evidence, do
         evidence_of_lasting_rate(survivors.supply()) < standard.least_trend) {
       continue;
     }
+    if (!evidence.is_leaking && span < kPatience * window && is_slowing(survivors.supply()))
+      continue;
     Leak leak = survivors.measure();
     if (is_turnover(evidence, leak.objects_per_second, survivors.longest_pause(), window)) continue;
     if (frees[0] > 0) leak.longest_lifetime = horizon;

@@ -13,6 +13,7 @@ constexpr double kLeastError = 0.05;
 // What the later half must hold before it can be a leak that remains after something larger.
 constexpr std::ptrdiff_t kLeastFloorBins = 5;
 constexpr double kLeastFloorObjects = 18;
+constexpr double kSlowingErrors = 1.5;  // standard errors
 
 // The variance of a bin over its mean. It is 1 for independent arrivals, and more for bursts.
 double noise_of(const Supply& supply) {
@@ -86,6 +87,13 @@ double evidence_of_lasting_rate(const Supply& supply) {
   double lasting = log_likelihood(curves.plain, supply, noise);
   if (has_floor(supply)) lasting = log_sum(lasting, log_likelihood(curves.compound, supply, noise));
   return lasting - log_likelihood(curves.fading, supply, noise);
+}
+
+bool is_slowing(const Supply& supply) {
+  constexpr std::size_t kBins = kSupplyBins - kStartUpBins;
+  const double mean = mean_from(supply, kStartUpBins);
+  return mean - mean_from(supply, kSupplyBins - kBins / 2) >
+         kSlowingErrors * std::sqrt(noise_of(supply) * mean / kBins);
 }
 
 double mean_from(const Supply& supply, std::size_t first_bin) {

@@ -13,6 +13,9 @@ Supply without_peaks(Supply supply);
 // The logarithm of the odds that the supply lasts and does not die away.
 double evidence_of_lasting_rate(const Supply& supply);
 
+// Whether the later half holds fewer objects than chance explains.
+bool is_slowing(const Supply& supply);
+
 // The mean of the bins from `first_bin` on.
 double mean_from(const Supply& supply, std::size_t first_bin);
 

@@ -1,6 +1,6 @@
 // Scores the leak verdict on seeded histories, and prints the table of docs/leak-method.md.
 //
-//   rdma-leak-score FIRST_SEED SEEDS [basic|first|second|third]...
+//   rdma-leak-score FIRST_SEED SEEDS [basic|mixed|first|second|third]...
 
 #include <fmt/core.h>
 
@@ -46,9 +46,7 @@ int main(int count, char** arguments) try {
       "| Family | Truth | Verdict at 6 h | Ever | Verdicts begun | First, median | Time accused |\n"
       "|---|---|---|---|---|---|---|\n");
   std::array<Score, 2> totals;
-  for (const auto& [set, families] : {std::pair("basic", basic_families()),
-                                      {"first", first_blind_families()},
-                                      {"second", second_blind_families()}}) {
+  for (const auto& [set, families] : family_sets()) {
     if (count > 3 && std::count(words.begin(), words.end(), set) == 0) continue;
     for (const Family& family : families) {
       Score score;

@@ -102,6 +102,7 @@ Outcome run_trial(const History& history, const Conditions& conditions, Random& 
     if (outcome.at_end && !outcome.first_verdict) outcome.first_verdict = now;
     previous = now;
   }
+  outcome.state_bytes = model->save().size();
   return outcome;
 }
 

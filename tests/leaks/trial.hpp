@@ -23,7 +23,8 @@ struct Outcome {
   std::optional<Leak> at_end;
   std::optional<double> first_verdict;
   double seconds_accused = 0;
-  int verdicts = 0;  // how often one began
+  int verdicts = 0;             // how often one began
+  std::size_t state_bytes = 0;  // at the end
 };
 
 // Runs the real model over the scrapes of one process's MRs, each of 4096 bytes.

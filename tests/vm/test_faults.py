@@ -101,6 +101,7 @@ def test_ctrl_c_does_not_wait_for_a_stuck_pass(lab, exporter):
     lab.run(f"kill -INT {capture.pid}")
     capture.until_logged("interrupted")
     assert lab.guest.attempt("ls /run/tmp/interrupted* 2>/dev/null")[0] != 0
+    lab.set_parameter("query_qp_stuck", 0)
 
 
 def test_a_starved_exporter_blames_no_adapter(lab):
