@@ -14,6 +14,7 @@ bool ObjectTable::Group::is_open() const {
 // Ages are lower bounds: they run from after an object was first seen until a walk began.
 void ObjectTable::begin_walk(Time now) {
   walk_began_ = static_cast<std::uint32_t>(now.time_since_epoch() / std::chrono::seconds(1));
+  highest_id_ = ledger_.records().empty() ? 0 : ledger_.records().back().id;
   ledger_.begin_walk();
 }
 
@@ -57,6 +58,7 @@ bool ObjectTable::observe(const Object& object, Time now) {
   if (record == nullptr) return false;
   if (record->group == 0 || !is_same_object(*record, object)) {
     leaks_.note_freed(groups_[record->group].owner, record->first_seen);
+    if (object.id < highest_id_) leaks_.note_reused_id();
     record->group = 0;
     record->first_seen = static_cast<std::uint32_t>(
         std::chrono::ceil<std::chrono::seconds>(now.time_since_epoch()).count());

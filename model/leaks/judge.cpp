@@ -28,8 +28,10 @@ constexpr double kLongestEvenPause = 0.3;
 constexpr double kSilenceInPauses = 2.5;
 // A supply is new if it is this many times as fast as it was before.
 constexpr double kOnset = 3;
-// A supply replaces the objects from start-up if they go at its own rate, within this factor.
+// A supply replaces the objects from start-up if they go at its own rate, within this factor. If as
+// many have gone as it has made, within this share, the rates may differ twice as much.
 constexpr double kSameRate = 2.5;
+constexpr double kSameCount = 0.15;
 
 // How much evidence a verdict needs. A standing one needs less, so that it does not flicker.
 struct Standard {
@@ -179,18 +181,24 @@ class Survivors {
   Supply supply_{};
 };
 
-// Whether the new objects only take the place of others, as in a full cache. Ages miss this if ids
-// are reused, or if the objects that go were there before the exporter.
-bool is_turnover(const LeakEvidence& evidence, double rate, double longest_pause, double window) {
-  const double least_growth = rate * (Level::kSpan * window - 2 * longest_pause);
-  if (evidence.level.swing() < least_growth / 3) return true;
-  const double drain = evidence.freed.drain_rate(window);
-  return !evidence.is_leaking && drain > rate / kSameRate && drain < rate * kSameRate;
+// Where ids are reused, a new object can hide behind an old one's age, so the count must rise too.
+bool has_risen(const Level& level, double rate, double longest_pause, double window) {
+  return level.swing() >= rate * (Level::kSpan * window - 2 * longest_pause) / 3;
+}
+
+// Whether the new objects only take the place of those from start-up, or from before the exporter.
+bool is_replacement(const LeakEvidence& evidence, const Leak& leak, double window) {
+  const double share = evidence.freed.drain_rate(window) / leak.objects_per_second;
+  const bool is_same_count =
+      std::abs(evidence.freed.drained() - leak.objects) < kSameCount * leak.objects;
+  const double factor = is_same_count ? 2 * kSameRate : kSameRate;
+  return (is_same_count || !evidence.is_leaking) && share > 1 / factor && share < factor;
 }
 
 }  // namespace
 
-std::optional<Leak> judge_leak(Cohorts cohorts, const LeakEvidence& evidence, double window) {
+std::optional<Leak> judge_leak(Cohorts cohorts, const LeakEvidence& evidence, bool reuses_ids,
+                               double window) {
   if (cohorts.size() <= kLeastEvenSpells) return std::nullopt;
   const Frees frees = evidence.freed.at_or_after();
   const Standard& standard = evidence.is_leaking ? kToStand : kToBegin;
@@ -210,7 +218,10 @@ std::optional<Leak> judge_leak(Cohorts cohorts, const LeakEvidence& evidence, do
     if (!evidence.is_leaking && span < kPatience * window && is_slowing(survivors.supply()))
       continue;
     Leak leak = survivors.measure();
-    if (is_turnover(evidence, leak.objects_per_second, survivors.longest_pause(), window)) continue;
+    if (is_replacement(evidence, leak, window) ||
+        (reuses_ids &&
+         !has_risen(evidence.level, leak.objects_per_second, survivors.longest_pause(), window)))
+      continue;
     if (frees[0] > 0) leak.longest_lifetime = horizon;
     return leak;
   }

@@ -35,6 +35,7 @@ struct LeakEvidence {
   }
 };
 
-std::optional<Leak> judge_leak(Cohorts cohorts, const LeakEvidence& evidence, double window);
+std::optional<Leak> judge_leak(Cohorts cohorts, const LeakEvidence& evidence, bool reuses_ids,
+                               double window);
 
 }  // namespace rdma

@@ -40,7 +40,8 @@ void Lifetimes::add(std::uint32_t first_seen, std::uint32_t last_seen, double ob
       return;
     }
     if (1.0 * first_seen - began_ <= kFirstObjects * window) {
-      drained_ = plus(drained_, objects);
+      drained_ += static_cast<std::uint32_t>(objects);
+      drained_lately_ = plus(drained_lately_, objects);
       return;
     }
   }
@@ -51,7 +52,8 @@ void Lifetimes::add(std::uint32_t first_seen, std::uint32_t last_seen, double ob
 
 void Lifetimes::fade(std::uint32_t now, double window) {
   const double since = std::max(1.0 * now - drained_at_, 0.0);
-  drained_ = static_cast<std::uint32_t>(drained_ * std::exp(-since / (kDrainMemory * window)));
+  drained_lately_ =
+      static_cast<std::uint32_t>(drained_lately_ * std::exp(-since / (kDrainMemory * window)));
   drained_at_ = now;
   const double elapsed = static_cast<double>(now) - faded_at_;
   if (elapsed < window) return;
@@ -70,7 +72,7 @@ std::array<double, Lifetimes::kSteps> Lifetimes::at_or_after() const {
 }
 
 double Lifetimes::drain_rate(double window) const {
-  return drained_ / kUnit / (kDrainMemory * window);
+  return drained_lately_ / kUnit / (kDrainMemory * window);
 }
 
 }  // namespace rdma

@@ -26,13 +26,14 @@ class Lifetimes {
   void fade(std::uint32_t now, double window);
   // For each step, the weight of the frees at that age or later.
   std::array<double, kSteps> at_or_after() const;
-  // How many of its start-up objects the owner has been freeing lately, in a second.
+  // How many of its start-up objects the owner has freed in all, and lately in a second.
+  double drained() const { return drained_; }
   double drain_rate(double window) const;
 
   template <typename Archive>
   friend void transfer(Archive& archive, Lifetimes& lifetimes) {
     archive(lifetimes.faded_at_, lifetimes.pool_born_, lifetimes.pool_freed_);
-    archive(lifetimes.began_, lifetimes.drained_, lifetimes.drained_at_);
+    archive(lifetimes.began_, lifetimes.drained_, lifetimes.drained_lately_, lifetimes.drained_at_);
     for (std::uint32_t& weight : lifetimes.weights_) archive(weight);
   }
 
@@ -44,7 +45,8 @@ class Lifetimes {
   std::uint32_t pool_freed_ = 0;
   // Nor do the objects from start-up, which may drain for hours. They are counted apart.
   std::uint32_t began_;
-  std::uint32_t drained_ = 0;  // objects, in thousandths
+  std::uint32_t drained_ = 0;
+  std::uint32_t drained_lately_ = 0;  // in thousandths
   std::uint32_t drained_at_ = 0;
 };
 

@@ -64,7 +64,7 @@ void LeakWatch::judge(std::uint32_t walk_before, std::uint32_t now, const Proces
     const auto found = evidence_.find(owner);
     LeakEvidence& evidence = found != evidence_.end() ? found->second : none;
     evidence.level.add(now, sum_of(cohorts, &Cohort::objects), window_);
-    const auto leak = judge_leak(cohorts, evidence, window_);
+    const auto leak = judge_leak(cohorts, evidence, reuses_ids_, window_);
     if (!leak) continue;
     verdicts_[owner] = std::make_shared<const Leak>(*leak);
     evidence_of(owner, slots.begin()->second.first_seen);
@@ -82,11 +82,12 @@ void LeakWatch::add_processes_to(std::set<OwnerId>& processes) const {
 }
 
 void LeakWatch::save(ArchiveWriter& archive) const {
-  archive(evidence_.size());
+  archive(reuses_ids_, evidence_.size());
   for (const auto& [owner, evidence] : evidence_) archive(owner, evidence);
 }
 
 void LeakWatch::load(ArchiveReader& archive) {
+  archive(reuses_ids_);
   for (auto left = archive.next<std::size_t>(); left > 0; --left) {
     archive(evidence_[archive.next<OwnerId>()]);
   }

@@ -18,6 +18,7 @@ class LeakWatch {
 
   void note_freed(const OwnerId& owner, std::uint32_t first_seen);
   void note_alive(const OwnerId& owner, std::uint32_t first_seen, double objects, double size);
+  void note_reused_id() { reuses_ids_ = true; }
   // The freed objects were last seen in the walk before, so a gap between scrapes adds no lifetime.
   void judge(std::uint32_t walk_before, std::uint32_t now, const ProcessTable& processes);
 
@@ -52,6 +53,7 @@ class LeakWatch {
   const double window_;
   const std::uint32_t slot_seconds_ = static_cast<std::uint32_t>(std::max(1.0, window_ / 30));
   std::map<OwnerId, LeakEvidence> evidence_;
+  bool reuses_ids_ = false;
   Verdicts verdicts_;
   // judge() empties these.
   std::map<OwnerId, std::map<std::uint32_t, double>> freed_;  // by first sighting

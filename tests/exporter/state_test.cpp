@@ -63,6 +63,23 @@ TEST_CASE_METHOD(StateScene, "Ages survive restarts, and pass to nothing else") 
   CHECK(logged.empty());
 }
 
+// The sample was saved in this scene, with a scrape at each step. Never write it again.
+TEST_CASE_METHOD(StateScene, "A state of format 1 gives back its ages, lifetimes and verdict") {
+  stop();
+  host->add_process(101, "leaker");
+  for (std::uint32_t step = 0; step < 24; ++step) {
+    host->add(device, nldev::kMrTable, 1, made_by(101) + of_length(4096), 100 + 2 * step);
+    host->add(device, nldev::kMrTable, 1, made_by(101) + of_length(4096), 101 + 2 * step);
+    host->advance(std::chrono::minutes(5));
+    host->devices.at(device).tables.at("mr").erase(101 + 2 * step);
+  }
+  REQUIRE(replace_file(file, read_user_file(TEST_DATA "/v1.state", SIZE_MAX).value(), 0644));
+  CHECK(old_mrs_after_restart() == 3 + 24);
+  CHECK(logged.empty());
+  CHECK(scrape().sum_by("rdma_process_leaked_resources", "comm") == Sums{{"leaker", 24}});
+  CHECK(*scraper().scrape().devices.at(0).leaks.at(0).leak.longest_lifetime < 600);
+}
+
 TEST_CASE_METHOD(StateScene, "A state that cannot be used costs the ages and one line") {
   std::string cause;
   const auto replace = [&](const std::string& content) {

@@ -44,8 +44,8 @@ std::vector<double> scrape_times(const Conditions& conditions, Random& random) {
   std::vector<double> times = {conditions.end};
   for (int server = 0; server < (conditions.has_two_servers ? 2 : 1); ++server) {
     const double first = conditions.first_scrape + server * uniform(random, 0, conditions.interval);
-    for (const double now :
-         ticks(random, conditions.interval, 0, first - conditions.interval, conditions.end)) {
+    for (int count = 0; first + count * conditions.interval < conditions.end; ++count) {
+      const double now = first + count * conditions.interval;
       const bool is_down =
           now > conditions.restart_at && now < conditions.restart_at + conditions.down_for;
       if (!chance(random, conditions.missed_share) && !is_down) times.push_back(now);

@@ -109,8 +109,9 @@ def test_verdicts_outlive_the_exporter_but_not_the_leaker(scene):
 
 
 def test_a_job_of_127_ranks_costs_few_series_and_hides_no_leaker(lab):
-    ranks = lab.workload("rxe1", "clone=127 qp=2 mr=10,8192", name="rank",
-                         before=lab.cgroup("/slurm/uid_1001/job_9/step_0"))
+    in_job = lab.cgroup("/slurm/uid_1001/job_9/step_0")
+    lab.callback(eventually, lambda: lab.guest.summary("rxe1")["ctx"] == 0)
+    ranks = lab.start(f"{in_job}; exec {USER} rdma-workload rxe1 clone=127 qp=2 mr=10,8192")
     leaker = lab.workload("rxe1", "every:1000+mr=1,64", name="small")
     eventually(lambda: ranks.log().count("ready") == 127, 120, pause=0.5)
     exporter = lab.exporter("--device.include rxe1 --owners.max 4 --leak.window 5s")

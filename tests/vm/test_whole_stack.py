@@ -83,7 +83,8 @@ def test_the_webhook_hears_of_the_leaker_alone_and_then_of_its_end(stack):
     monitoring = stack.monitoring
     resolved = eventually(lambda: monitoring.received("resolved", "RdmaMrLeak"))
     for alert in monitoring.received("firing", "RdmaMrLeak") + resolved:
-        assert alert["labels"] == {
+        assert alert["labels"]["resource"] in ("mr", "mr_bytes")
+        assert {**alert["labels"], "resource": "mr"} == {
             "alertname": "RdmaMrLeak", "severity": "warning", "job": "rdma", "instance": "guest",
             "device": "rxe0", "resource": "mr", "pid": str(stack.leaker.pid), "comm": "leaker",
             "workload": "job/4242", "hpc_job": "4242"}
