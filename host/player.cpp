@@ -42,7 +42,7 @@ std::vector<LoneRequest> requests_in(std::string_view batch) {
 }
 
 // The kernel answers each request of a batch with one datagram, in order.
-RecordedPass without_batches(RecordedPass pass) {
+void split_batches(RecordedPass& pass) {
   RecordedPass plain{pass.time, {}};
   for (auto& [question, answer] : pass.calls) {
     auto requests = requests_in(question.is_netlink() ? question.subject : "");
@@ -59,7 +59,7 @@ RecordedPass without_batches(RecordedPass pass) {
     }
     answer = {};
   }
-  return plain;
+  pass = std::move(plain);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ RecordedPass without_batches(RecordedPass pass) {
 class Player::Tape {
  public:
   explicit Tape(std::vector<RecordedPass> passes) : passes_(std::move(passes)) {
-    for (RecordedPass& pass : passes_) pass = without_batches(std::move(pass));
+    for (RecordedPass& pass : passes_) split_batches(pass);
     index_pass();
   }
 

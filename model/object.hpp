@@ -20,6 +20,7 @@ struct Traits {
   Size size = Size::unknown;
   bool has_id = true;  // kernels before 5.1 send none, so their objects have no age
 
+  // NOLINTNEXTLINE: clang-tidy 14 objects to the code that the compiler writes
   auto operator<=>(const Traits&) const = default;
 };
 

@@ -32,7 +32,7 @@ bool ObjectTable::is_same_object(const Record& record, const Object& object) con
          (object.creator == nullptr || *object.creator == before.owner);
 }
 
-ObjectTable::Group ObjectTable::group_for(const Object& object, const Group& before) const {
+ObjectTable::Group ObjectTable::group_for(const Object& object, const Group& before) {
   const bool has_better_owner = object.link == Link::cm_id && before.basis == Basis::link;
   if (object.creator != nullptr && !has_better_owner) {
     return {*object.creator, Basis::creator, object.link, object.traits};

@@ -66,11 +66,12 @@ class ObjectTable {
     Traits traits;
 
     bool is_open() const;
+    // NOLINTNEXTLINE: clang-tidy 14 objects to the code that the compiler writes
     auto operator<=>(const Group&) const = default;
   };
 
   bool is_same_object(const Ledger::Record& record, const Object& object) const;
-  Group group_for(const Object& object, const Group& before) const;
+  static Group group_for(const Object& object, const Group& before);
   void set_group(Ledger::Record& record, const Group& group);
   void drop_unused_groups();
   void judge_leaks(const ProcessTable& processes);

@@ -23,6 +23,7 @@ struct OwnerId {
   static OwnerId of_module(std::string name) { return {Kind::kernel, 0, {}, std::move(name)}; }
   bool is_process() const { return kind == Kind::process; }
   bool is_unknown() const { return kind == Kind::unknown; }
+  // NOLINTNEXTLINE: clang-tidy 14 objects to the code that the compiler writes
   auto operator<=>(const OwnerId&) const = default;
 
   template <typename Archive>

@@ -20,6 +20,7 @@ class SetCounters {
     std::optional<std::uint8_t> qp_type;  // only for sets without an owner
     std::string counter;
 
+    // NOLINTNEXTLINE: clang-tidy 14 objects to the code that the compiler writes
     auto operator<=>(const Key&) const = default;
   };
   using Totals = std::map<Key, std::uint64_t>;

@@ -11,7 +11,9 @@ namespace {
 prometheus::MetricFamily family_of(const Metric& metric, std::vector<Sample*> samples) {
   // Drivers repeat names, and two odd names may print alike. The first of them is kept.
   std::ranges::stable_sort(samples, {}, &Sample::labels);
-  samples.erase(std::ranges::unique(samples, {}, &Sample::labels).begin(), samples.end());
+  samples.erase(std::unique(samples.begin(), samples.end(),
+                            [](auto* one, auto* other) { return one->labels == other->labels; }),
+                samples.end());
 
   const auto names = split(metric.labels, ' ');
   prometheus::MetricFamily family;

@@ -68,7 +68,9 @@ void ObjectList::each_counter(const DeviceView& device, const Visitor& visit) co
   };
   // Some drivers repeat a name.
   std::ranges::stable_sort(counters, {}, key_of);
-  counters.erase(std::ranges::unique(counters, {}, key_of).begin(), counters.end());
+  counters.erase(std::unique(counters.begin(), counters.end(),
+                             [&](auto& one, auto& other) { return key_of(one) == key_of(other); }),
+                 counters.end());
   for (const Counter& counter : counters) {
     const auto& [source, name] = kCounterSources.at(static_cast<std::size_t>(counter.source));
     nldev::Details details = {{"source", source},

@@ -1,7 +1,5 @@
 #include "model/leaks/judge.hpp"
 
-#include <numbers>
-
 #include "model/leaks/trend.hpp"
 
 namespace rdma {
@@ -203,13 +201,12 @@ std::optional<Leak> judge_leak(Cohorts cohorts, const LeakEvidence& evidence, bo
   const Frees frees = evidence.freed.at_or_after();
   const Standard& standard = evidence.is_leaking ? kToStand : kToBegin;
   // First the owner's whole life, and then ever shorter ends of it, for a leak that began late.
-  double span = cohorts.front().age;
-  for (bool is_whole = true; span > window;
-       span /= std::sqrt(std::numbers::sqrt2), is_whole = false) {
+  for (int step = 0;; ++step) {
+    const double span = cohorts.front().age * std::exp2(-step / 4.0);
     const Cohorts recent = aged_between(cohorts, span, 0);
-    if (recent.size() <= kLeastEvenSpells) break;
+    if (span <= window || recent.size() <= kLeastEvenSpells) break;
     const auto horizon = horizon_of(recent, frees, window, standard.max_mortality);
-    if (!horizon || (!is_whole && !has_onset(cohorts, span, *horizon, window))) continue;
+    if (!horizon || (step > 0 && !has_onset(cohorts, span, *horizon, window))) continue;
     const Survivors survivors(recent, *horizon);
     if (!survivors.keep_coming(window) ||
         evidence_of_lasting_rate(survivors.supply()) < standard.least_trend) {

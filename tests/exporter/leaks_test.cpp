@@ -75,11 +75,11 @@ TEST_CASE_METHOD(LeakScene, "The time left is that of the limit that binds first
     std::tie(limit, objects_left) = std::tuple("mr_bytes", 100);
   }
   SECTION("the memlock limit") {
-    set_memory(100, 24 * 1024, 74 * kMiB);
+    set_memory(100, 24 * 1024UL, 74 * kMiB);
     std::tie(limit, objects_left) = std::tuple("memlock", 50);
   }
   SECTION("a tiny MR pins a whole page") {
-    set_memory(100, 24 * 4, 44 * 4096);
+    set_memory(100, 24 * 4UL, 44 * 4096UL);
     std::tie(limit, bytes, objects_left) = std::tuple("memlock", 64, 20);
   }
   SECTION("GPU or ODP memory is not pinned") { set_memory(100, 8, 2 * kMiB); }
@@ -124,7 +124,7 @@ TEST_CASE_METHOD(LeakScene, "An owner near a limit is not folded, within a bound
   host->add(device, nldev::kMrTable, 500, made_by(100));
   for (std::uint32_t pid = 1000; pid < 1040; ++pid) {
     add_rank(pid, pid < 1030 ? "5" : "6");
-    set_memory(pid, pid < 1030 ? 80 : 8, 100 * 1024);
+    set_memory(pid, pid < 1030 ? 80 : 8, 100 * 1024UL);
     host->add(device, nldev::kMrTable, pid == 1035 ? 2 : 1, made_by(pid));
   }
   host->files["sys/fs/cgroup/slurm/uid_7/job_6/rdma.max"] = "mlx5_0 hca_object=15\n";

@@ -6,6 +6,8 @@
 #include "exporter/metrics/renderer.hpp"
 #include "exporter/scrape/scraper.hpp"
 #include "exporter/views/json.hpp"
+#include "exporter/views/leak_json.hpp"
+#include "exporter/views/leak_text.hpp"
 #include "exporter/views/overview_text.hpp"
 #include "exporter/views/page.hpp"
 #include "host/capture_file.hpp"
@@ -25,10 +27,15 @@ void show_everything(Host& host, const HostView& view, MetricsRenderer& metrics,
   insist_on_text(render(metrics.render(view), Format::openmetrics));
   insist_on_text(
       render_overview(view, view.ranked_holders(), SIZE_MAX, &growth, {.is_interactive = true}));
-  insist_on_text(view_json(view, view.ranked_holders(), SIZE_MAX, &growth));
+  insist_on_text(overview_json(view, view.ranked_holders(), SIZE_MAX, &growth));
+  const LeakReport leaks = leak_report_of(view);
+  insist_on_text(render_leaks(leaks, SIZE_MAX, {}));
+  insist(parse_leaks_json(leaks_json(leaks)).has_value(),
+         "show leaks can read the exporter's answer");
   insist_on_text(findings_json(view, diagnose(host, view)));
-  insist_on_text(verdict_json(
-      view, judge(view, {.threshold = 0.9, .are_all_ports_active = true}, {.jobs = {"3385"}})));
+  insist_on_text(
+      verdict_json(view, judge(view, leaks.leaks, {.threshold = 0.9, .are_all_ports_active = true},
+                               {.jobs = {"3385"}})));
   const std::string page = render_page(view, {"/metrics", "host", ""});
   insist_on_text(page);
   insist(page.find("<svg onload") == std::string::npos, "a comm is no HTML");

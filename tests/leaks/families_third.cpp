@@ -37,9 +37,11 @@ History backoff_redial_strands_ids(Random& random) {
   for (const double down : ticks(random, period, 0.5)) {
     const double up = down + period * uniform(random, 0.3, 0.9);
     add_life(history, connected[peer], down);
-    for (double now = down, wait = 1; now < up; now += wait) {
+    double wait = 1;
+    for (double now = down; now < up;) {
       add_life(history, now);
       wait = std::min(2 * wait, cap);
+      now += wait;
     }
     connected[peer] = up;
     peer = (peer + 1) % connected.size();
@@ -222,7 +224,8 @@ History long_scans_defer_reclamation(Random& random) {
   const double rate = log_uniform(random, 100, 4000) / kHour;
   const double use = log_uniform(random, 2, kMinute);
   const double longest = uniform(random, 25 * kMinute, 80 * kMinute);
-  std::vector<double> starts, finishes;
+  std::vector<double> starts;
+  std::vector<double> finishes;
   for (double now = uniform(random, 0, 40 * kMinute); now < kEnd;) {
     starts.push_back(now);
     now += starts.size() == 1 ? longest : longest * uniform(random, 0.5, 1);

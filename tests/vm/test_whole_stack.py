@@ -59,7 +59,7 @@ def stack(tmp_path_factory):
         with (Monitoring(tmp_path_factory.mktemp("monitoring")) as monitoring,
               Monitoring(tmp_path_factory.mktemp("released")) as released):
             lab = Lab(guest)
-            exporter = lab.exporter(f"--ceiling rxe0:mr=1300 --ceiling qp=64 --leak.window {WINDOW}")
+            exporter = lab.exporter(f"--ceiling rxe0:mr=1300,qp=64 --leak.window {WINDOW}")
             leaker = start_holders(lab)
             exporter.scrape()  # MRs age from their first scrape, and take a real minute
             monitoring.start(exporter.port, SPEED)
