@@ -62,6 +62,7 @@ bool ObjectTable::observe(const Object& object, Time now) {
     record->group = 0;
     record->first_seen = static_cast<std::uint32_t>(
         std::chrono::ceil<std::chrono::seconds>(now.time_since_epoch()).count());
+    last_birth_ = record->first_seen;
   }
   record->size = object.size;
   record->parent = object.parent;
@@ -95,6 +96,7 @@ void ObjectTable::end_walk(bool skipped_nothing, const ProcessTable& processes) 
 }
 
 void ObjectTable::judge_leaks(const ProcessTable& processes) {
+  leaks_.note_walk(walked_at_, walk_began_, last_birth_);
   const std::deque<Record>& records = ledger_.records();
   // Neighbours mostly have the same owner and age, so they are handed over in runs.
   for (auto record = records.begin(); record != records.end();) {

@@ -86,6 +86,7 @@ class ObjectTable {
   std::map<Group, std::uint32_t> group_indexes_;
   std::uint32_t last_group_ = 0;
   std::uint32_t walk_began_ = 0;  // seconds, as are the records' times
+  std::uint32_t last_birth_ = 0;
   std::uint32_t highest_id_ = 0;  // before this walk
   std::uint32_t walked_at_ = 0;   // when the last finished walk began
   std::uint32_t watched_ = 0;

@@ -1,5 +1,8 @@
 #include "model/owner.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace rdma {
 namespace {
 
@@ -30,7 +33,13 @@ std::string Owner::workload_name() const {
   if (!work.container_id.empty()) return "container/" + work.container_id.substr(0, kShortIdDigits);
   if (work.unit.ends_with(".service")) return work.unit;
   const std::string first_line = comm.substr(0, comm.find('\n'));
-  return first_line.empty() ? "[hidden]" : first_line;
+  if (first_line.empty()) return "[hidden]";
+  // A process chooses its own comm, and must not pass for a job or a kernel module with it.
+  const bool looks_like_another =
+      first_line.ends_with(".service") ||
+      std::ranges::any_of(std::array{"job/", "pod/", "container/", "["},
+                          [&](const char* start) { return first_line.starts_with(start); });
+  return id.is_process() && looks_like_another ? "process/" + first_line : first_line;
 }
 
 std::string Owner::workload_title() const {

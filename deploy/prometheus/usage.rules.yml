@@ -25,10 +25,10 @@ groups:
       - record: rdma_cgroup:utilization:ratio
         expr: rdma_cgroup_resource_current / (rdma_cgroup_resource_max > 0)
 
-      # Only the dashboards of release 0.1 read these two, and only for these resources.
+      # These two and rdma_owner:labels are kept for dashboards and rules written for release 0.1.
       - record: rdma_owner:used:sum
         expr: |
-          rdma_process_resources{resource=~"qp|mr"}
+          rdma_process_resources
           or label_replace(rdma_process_mr_bytes, "resource", "mr_bytes", "", "")
 
       - record: rdma_owner:present
@@ -39,11 +39,12 @@ groups:
       # it replaced, so every join on these labels goes through topk.
       #
       # Adds `workload`, a name that outlives the pid. The last line that matches gives it. A comm is cut
-      # at a newline, which a dashboard's .* would not match.
+      # at a newline, which a dashboard's .* would not match. One that looks like another kind of name
+      # gets process/ before it.
       - record: rdma_owner:info
         expr: |
           group by (job, instance, pid, comm, workload, cgroup, unit, container_id, container, pod, pod_uid, namespace, hpc_job) (
-            label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(label_join(
+            label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(label_join(label_join(
               topk by (job, instance, pid, comm) (1, timestamp(rdma_process_info))
               or on (job, instance, pid, comm) (
                 topk by (job, instance, pid, comm) (1, last_over_time(rdma_process_info[1h]))
@@ -51,14 +52,19 @@ groups:
               )
               or on (job, instance, pid, comm) group by (job, instance, pid, comm) (rdma_process_resources),
               "pod_path", "/", "namespace", "pod"),
+              "process", "/", "pid", "comm"),
               "workload", "[hidden]", "", ""),
               "workload", "$1", "comm", "([^\\n]+)(?s:.*)"),
+              "workload", "process/$1", "process", "[1-9][0-9]*/((?:job/|pod/|container/|\\[)[^\\n]*|[^\\n]*[.]service)(?:\\n(?s:.*))?"),
               "workload", "$1", "unit", "(.+[.]service)"),
               "workload", "container/$1", "container_id", "(.{1,12}).*"),
               "workload", "pod/$1", "pod_uid", "(.+)"),
               "workload", "pod/$1", "pod_path", "(.*/.+)"),
               "workload", "job/$1", "hpc_job", "(.+)")
           )
+
+      - record: rdma_owner:labels
+        expr: group without (workload) (rdma_owner:info)
 
       # The exporter's totals include folded owners. A host without them is summed from its processes.
       - record: rdma_workload:used:sum

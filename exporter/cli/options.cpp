@@ -156,6 +156,8 @@ Result<Options> parse_options(std::vector<std::string> arguments, const Environm
       return fail(applied.error());
     }
   }
+  options.prefers_state =
+      line->values.contains("state.directory") && !line->values.contains("web.listen-address");
   if (!options.given_flags.contains("state.directory")) {
     // systemd separates a unit's directories with colons.
     const std::string directories = environment("RUNTIME_DIRECTORY").value_or("");

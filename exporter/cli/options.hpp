@@ -23,7 +23,8 @@ struct Options {
   ScraperConfig scraper;
   LogLevel log_level = LogLevel::info;
   LogFormat log_format = LogFormat::logfmt;
-  std::set<std::string> given_flags;     // on the command line or in the environment
+  std::set<std::string> given_flags;  // on the command line or in the environment
+  bool prefers_state = false;  // the command line has --state.directory and no listen address
   std::vector<std::string> empty_flags;  // given as --flag=, and treated as not given
 
   // These apply to some commands only.

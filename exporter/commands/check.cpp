@@ -19,10 +19,10 @@ std::string verdict_text(const Verdict& verdict, const Terminal& terminal) {
 }
 
 // Without an exporter or its state there is no history, and so no verdict to go by.
-std::vector<LeakView> known_leaks(const HostView& view, LeakSource& history) {
-  if (view.is_replay || view.devices.empty()) return leak_report_of(view).leaks;
+LeakReport known_leaks(const HostView& view, LeakSource& history) {
+  if (view.is_replay || view.devices.empty()) return {.leaks = leak_report_of(view).leaks};
   const auto report = history.report();
-  return report && report->source == view.source() ? report->leaks : std::vector<LeakView>();
+  return report && report->source == view.source() ? *report : LeakReport();
 }
 
 }  // namespace
@@ -38,8 +38,9 @@ void check(Options options) {
   Scraper scraper = make_command_scraper(source, options);
   const HostView view = source.latest(scraper, needed);
   LeakSource history(source.host(), options, LeakSource::Effort::standing_verdicts);
-  const Verdict verdict =
-      judge(view, known_leaks(view, history), options.expectations, options.selection);
+  const LeakReport known = known_leaks(view, history);
+  Verdict verdict = judge(view, known.leaks, options.expectations, options.selection);
+  for (const std::string& unknown : known.unknowns) verdict.warnings.push_back("leaks: " + unknown);
   warn_of_idle_flags(view, options);
   if (source.player() != nullptr && !options.json) complain(source.replay_notice());
   write_output(options.json ? verdict_json(view, verdict)

@@ -19,6 +19,15 @@ bool has_hidden_processes(const HostView& view) {
   });
 }
 
+void note_age(const SavedState& state, Time now, LeakReport& report) {
+  const Duration age = now.time_since_epoch() - state.saved_at;
+  const bool can_hide_a_leak = age > state.leak_window;
+  if (age <= kStaleState && !can_hide_a_leak) return;
+  (can_hide_a_leak ? report.unknowns : report.notes)
+      .push_back("the state was saved " + format_duration(Seconds(age).count()) +
+                 " ago, so a leak since then can be missing");
+}
+
 template <typename Next>
 Result<LeakReport> or_next(Result<LeakReport> first, const Next& next) {
   if (first) return first;
@@ -45,15 +54,17 @@ Result<LeakReport> LeakSource::report() {
         scraper_->scrape({.only = collectors_for_leaks(), .outwaits_slow_runs = true}));
   }
   // A user who names only a directory means that one, whatever listens on the usual port.
-  if (options_.given_flags.contains("state.directory") && !options_.state_directory.empty() &&
-      !options_.given_flags.contains("web.listen-address")) {
+  if (options_.prefers_state && !options_.state_directory.empty()) {
     return or_next(from_state(), [this] { return from_exporter(); });
   }
   return or_next(from_exporter(), [this] { return from_state(); });
 }
 
 Result<LeakReport> LeakSource::from_exporter() {
-  return ask_exporter(options_.listen_addresses.at(0), kLeaksPath).and_then(parse_leaks_json);
+  auto report =
+      ask_exporter(options_.listen_addresses.at(0), kLeaksPath).and_then(parse_leaks_json);
+  if (report) report->keep_devices(options_.scraper.settings.wants_device);
+  return report;
 }
 
 Result<LeakReport> LeakSource::from_state() {
@@ -86,17 +97,18 @@ Result<LeakReport> LeakSource::from_state_in(const std::string& directory) {
   CollectorSet only = collectors_for_leaks();
   if (effort_ == Effort::standing_verdicts) {
     const std::set<std::string> kinds = scraper_->model().leaking_kinds();
-    if (kinds.empty()) return LeakReport{"live", Seconds(state->leak_window).count()};
+    if (kinds.empty()) {
+      LeakReport none{"live", Seconds(state->leak_window).count()};
+      note_age(*state, host_->now(), none);
+      return none;
+    }
     std::erase_if(only, [&](const CollectorSpec* spec) {
       return spec->finds_owners() && !kinds.contains(std::string(spec->name));
     });
   }
   const HostView view = scraper_->scrape({.only = only, .outwaits_slow_runs = true});
   LeakReport report = leak_report_of(view);
-  if (const Duration age = host_->now().time_since_epoch() - state->saved_at; age > kStaleState) {
-    report.notes.push_back("the state was saved " + format_duration(Seconds(age).count()) +
-                           " ago, so a leak since then can be missing");
-  }
+  note_age(*state, host_->now(), report);
   if (has_hidden_processes(view)) {
     report.unknowns.emplace_back(
         "/proc hides some owners, so their saved history cannot be used; run this as root");

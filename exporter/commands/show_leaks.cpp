@@ -5,6 +5,7 @@
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
 #include "exporter/commands/leak_source.hpp"
+#include "exporter/views/idle_flags.hpp"
 #include "exporter/views/leak_json.hpp"
 #include "exporter/views/leak_text.hpp"
 
@@ -44,6 +45,9 @@ bool show_report(LeakReport report, const Options& options) {
     text = terminal.is_interactive ? std::string(kClearScreen) + text : text + "\n";
   }
   if (!write_output(text)) quit(EXIT_SUCCESS);
+  std::set<std::string> devices = report.excluded_devices;
+  devices.insert(report.devices.begin(), report.devices.end());
+  std::ranges::for_each(idle_patterns(devices, options.scraper.settings), complain);
   for (const std::string& unknown : report.unknowns) complain(unknown);
   if (!options.json) std::ranges::for_each(report.notes, complain);
   return report.unknowns.empty();

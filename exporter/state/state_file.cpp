@@ -12,7 +12,8 @@
 namespace rdma {
 namespace {
 
-constexpr std::string_view kFileName = "state";
+// $RUNTIME_DIRECTORY may be that of another service, with files of its own.
+constexpr std::string_view kFileName = "rdma-resource-exporter.state";
 constexpr std::string_view kMagic = "rdma-resource-exporter state ";
 constexpr std::uint64_t kFormat = 1;
 // An object takes about ten bytes before compression.
@@ -20,11 +21,18 @@ constexpr std::size_t kMaxStateBytes = std::size_t{256} << 20U;
 // It holds nothing that `rdma resource` does not show to every user.
 constexpr unsigned kReadableByAll = 0644;
 
+// A time namespace shifts the monotonic clock. Empty if there is no shift.
+std::string clock_offsets_of(Host& host) {
+  const std::string offsets = host.read_file({Root::procfs, "self/timens_offsets"}).value_or("");
+  return offsets.find_first_of("123456789") == std::string::npos ? "" : offsets;
+}
+
 Result<std::string> kernel_run_of(Host& host) {
   return host.read_file({Root::procfs, "sys/kernel/random/boot_id"})
       .map([&](const std::string& boot) {
-        return fmt::format("{} {}", trim(boot),
-                           host.inode({Root::sysfs, "module/ib_core"}).value_or(0));
+        return fmt::format("{} {}{}", trim(boot),
+                           host.inode({Root::sysfs, "module/ib_core"}).value_or(0),
+                           clock_offsets_of(host));
       })
       .map_error([](const Error& error) {
         return Error{Reason::failed, "cannot tell one boot from the next: " + error.message};

@@ -19,9 +19,8 @@ bool matches_loosely(std::string_view pattern, const std::string& name) {
 
 }  // namespace
 
-std::vector<std::string> idle_flags(const HostView& view, const Settings& settings) {
-  std::set<std::string> names = view.excluded_devices;
-  for (const DeviceView& device : view.devices) names.insert(device.name);
+std::vector<std::string> idle_patterns(const std::set<std::string>& names,
+                                       const Settings& settings) {
   std::vector<std::string> warnings;
   for (const DevicePattern& pattern : settings.device_patterns) {
     if (names.empty() || std::ranges::any_of(names, pattern.matches)) continue;
@@ -32,6 +31,13 @@ std::vector<std::string> idle_flags(const HostView& view, const Settings& settin
         "whole name: write .* for any text, and | between alternatives",
         pattern.includes ? "include" : "exclude", pattern.text, fmt::join(names, ", ")));
   }
+  return warnings;
+}
+
+std::vector<std::string> idle_flags(const HostView& view, const Settings& settings) {
+  std::set<std::string> names = view.excluded_devices;
+  for (const DeviceView& device : view.devices) names.insert(device.name);
+  std::vector<std::string> warnings = idle_patterns(names, settings);
   for (const Ceiling& ceiling : settings.ceilings) {
     if (!view.found_devices || ceiling.device.empty() || names.contains(ceiling.device)) continue;
     warnings.push_back("--ceiling names " + ceiling.device + ", which is not among the devices");

@@ -66,12 +66,58 @@ std::vector<double> heights_of(const Leak& leak) {
   return heights;
 }
 
+// Objects without an owner get no verdict, and neither do kinds that nobody reads.
+void add_blind_spots(const HostView& view, const DeviceView& device, LeakReport& report) {
+  const auto holds = [&](bool (OwnerId::*is_kind)() const) {
+    return std::ranges::any_of(device.holders, [&](const Holder& holder) {
+      return (holder.owner.id.*is_kind)() && holder.holds_objects();
+    });
+  };
+  if (holds(&OwnerId::is_unknown)) {
+    if (holds(&OwnerId::is_process)) {
+      report.notes.push_back(device.name +
+                             ": some objects have no known owner, and get no verdict");
+    } else {
+      report.unknowns.push_back(device.name +
+                                ": the owners of its objects cannot be seen, so they get no "
+                                "verdict; run doctor beside the exporter");
+    }
+  }
+  for (const nldev::Table* table : nldev::kTables) {
+    const auto has_run = [&](const CollectorView& one) { return one.name == table->name; };
+    const std::string note =
+        fmt::format("{}s are not judged, since the {} collector is off", table->noun, table->name);
+    if (std::ranges::none_of(view.collectors, has_run) &&
+        std::ranges::count(report.notes, note) == 0) {
+      report.notes.push_back(note);
+    }
+  }
+}
+
 }  // namespace
 
+void LeakReport::keep_devices(const std::function<bool(std::string_view)>& is_wanted) {
+  for (const std::string& name : devices) {
+    if (!is_wanted(name)) excluded_devices.insert(name);
+  }
+  std::erase_if(devices, std::not_fn(is_wanted));
+  std::erase_if(leaks, [&](const LeakView& leak) { return !is_wanted(leak.device); });
+  const auto is_about_excluded = [&](const std::string& sentence) {
+    const std::string subject = sentence.substr(0, sentence.find(':'));  // "mr on mlx5_0"
+    return excluded_devices.contains(subject.substr(subject.rfind(' ') + 1));
+  };
+  std::erase_if(unknowns, is_about_excluded);
+  std::erase_if(notes, is_about_excluded);
+}
+
 std::string LeakReport::sentence_without_leaks() const {
-  if (devices.empty()) return "There is no RDMA device.";
-  if (has_enough_history())
-    return "No leak in " + format_duration(watched_seconds) + " of history.";
+  if (devices.empty()) {
+    return excluded_devices.empty() ? "There is no RDMA device." : "Every device is excluded.";
+  }
+  if (has_enough_history()) {
+    return fmt::format("No leak in {} of history. A process has no verdict in its first {}.",
+                       format_duration(watched_seconds), format_duration(window_seconds));
+  }
   return fmt::format("No verdict yet: scrapes cover {} so far, and a verdict needs at least {}.",
                      format_duration(watched_seconds), format_duration(window_seconds));
 }
@@ -82,7 +128,9 @@ LeakReport leak_report_of(const HostView& view) {
     report.watched_seconds = std::max(report.watched_seconds, device.watched_seconds);
     report.devices.push_back(device.name);
     report.leaks.insert(report.leaks.end(), device.leaks.begin(), device.leaks.end());
+    add_blind_spots(view, device, report);
   }
+  report.excluded_devices = view.excluded_devices;
   for (const Fault& fault : view.faults) {
     const bool hides_objects =
         fault.collector == "devices" || nldev::find_table(fault.collector) != nullptr;

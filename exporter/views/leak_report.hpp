@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "model/view.hpp"
 
 namespace rdma {
@@ -13,8 +15,10 @@ struct LeakReport {
   std::vector<LeakView> leaks;
   std::vector<std::string> unknowns;  // what could not be read, and may hide a leak
   std::vector<std::string> notes;
+  std::set<std::string> excluded_devices;
 
   bool has_enough_history() const { return watched_seconds >= window_seconds; }
+  void keep_devices(const std::function<bool(std::string_view)>& is_wanted);
   // What an empty list of leaks means.
   std::string sentence_without_leaks() const;
 };

@@ -7,10 +7,12 @@ namespace rdma {
 
 // Objects that were first seen at about the same time, and are still there.
 struct Cohort {
-  double age = 0;
-  double objects = 0;
+  double age = 0;      // less the gaps between scrapes
+  double objects = 0;  // of those from a gap, only a share
   double size = 0;
   double weight = 0;  // the sum of the weights of its batches
+  double true_age = 0;
+  double true_objects = 0;
 };
 
 // Sorted with the oldest first.

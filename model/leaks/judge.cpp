@@ -127,20 +127,25 @@ class Survivors {
   // Only for survivors that keep coming.
   Leak measure() const {
     const double in_a_bin = current_rate(supply_);
-    Leak leak{.objects_per_second = in_a_bin * kSupplyBins / period_, .duration = old_.front().age};
+    Leak leak{.objects_per_second = in_a_bin * kSupplyBins / period_,
+              .duration = old_.front().true_age};
     // The leak is taken to run among the first and the youngest objects too, if there are enough.
     const double usual = std::min(in_a_bin, mean_from(supply_, kStartUpBins));
     const double first = sum_of(old_.first(old_.size() - later_.size()), &Cohort::objects);
     const double young = sum_of(all_.subspan(old_.size()), &Cohort::objects);
+    // And through the gaps between scrapes, as far as objects came in them.
+    const double unwatched =
+        std::min(sum_of(all_, &Cohort::true_objects) - sum_of(all_, &Cohort::objects),
+                 leak.objects_per_second * (leak.duration - old_.front().age));
     leak.objects =
         std::round(std::min(first, usual * kStartUpBins) + usual * (kSupplyBins - kStartUpBins) +
-                   std::min(young, leak.objects_per_second * horizon_));
+                   std::min(young, leak.objects_per_second * horizon_) + unwatched);
     leak.size = std::min(std::round(leak.objects * usual_size()), sum_of(all_, &Cohort::size));
     leak.size_per_second = leak.objects_per_second * usual_size();
     for (const Cohort& cohort : all_) {
       const auto step =
-          static_cast<std::size_t>((1 - cohort.age / leak.duration) * leak.ages.size());
-      leak.ages[std::min(step, leak.ages.size() - 1)] += cohort.objects;
+          static_cast<std::size_t>((1 - cohort.true_age / leak.duration) * leak.ages.size());
+      leak.ages[std::min(step, leak.ages.size() - 1)] += cohort.true_objects;
     }
     return leak;
   }
@@ -165,7 +170,7 @@ class Survivors {
     for (const Cohort& cohort : later_) {
       const double weight = cohort.weight / cohort.age;
       weights += weight;
-      size += weight * cohort.size / cohort.objects;
+      size += weight * cohort.size / cohort.true_objects;
     }
     return size / weights;
   }

@@ -10,12 +10,16 @@ constexpr double kMaxCohortsOfAnAge = 256;
 
 }  // namespace
 
-std::vector<Cohort> LeakWatch::cohorts_of(const std::map<std::uint32_t, Slot>& slots, double now) {
+std::vector<Cohort> LeakWatch::cohorts_of(const std::map<std::uint32_t, Slot>& slots,
+                                          double now) const {
   std::vector<Cohort> cohorts;
   for (const auto& [number, slot] : slots) {
-    const double age = std::max(now - slot.first_seen, 0.0);
-    if (cohorts.empty() || cohorts.back().age - age > age / kMaxCohortsOfAnAge)
-      cohorts.push_back({age});
+    const double true_age = std::max(now - slot.first_seen, 0.0);
+    const double age = std::max(true_age - gaps_.unwatched_since(slot.first_seen), 0.0);
+    if (cohorts.empty() || cohorts.back().age - age > age / kMaxCohortsOfAnAge) {
+      cohorts.push_back({.age = age, .true_age = true_age});
+    }
+    cohorts.back().true_objects += slot.cohort.true_objects;
     cohorts.back().objects += slot.cohort.objects;
     cohorts.back().size += slot.cohort.size;
     cohorts.back().weight += slot.cohort.weight;
@@ -33,10 +37,12 @@ void LeakWatch::note_alive(const OwnerId& owner, std::uint32_t first_seen, doubl
   if (owner.is_unknown()) return;
   Slot& slot = alive_[owner].try_emplace(slot_of(first_seen), Slot{{}, first_seen}).first->second;
   if (slot.last.first_seen != first_seen) slot.last = {first_seen};
+  const double counted = objects * gaps_.counted_share(first_seen);
   slot.cohort.weight +=
-      weight_of_batch(slot.last.objects + objects) - weight_of_batch(slot.last.objects);
-  slot.last.objects += objects;
-  slot.cohort.objects += objects;
+      weight_of_batch(slot.last.objects + counted) - weight_of_batch(slot.last.objects);
+  slot.last.objects += counted;
+  slot.cohort.objects += counted;
+  slot.cohort.true_objects += objects;
   slot.cohort.size += size;
 }
 
@@ -63,7 +69,7 @@ void LeakWatch::judge(std::uint32_t walk_before, std::uint32_t now, const Proces
     LeakEvidence none;
     const auto found = evidence_.find(owner);
     LeakEvidence& evidence = found != evidence_.end() ? found->second : none;
-    evidence.level.add(now, sum_of(cohorts, &Cohort::objects), window_);
+    evidence.level.add(now, sum_of(cohorts, &Cohort::true_objects), window_);
     const auto leak = judge_leak(cohorts, evidence, reuses_ids_, window_);
     if (!leak) continue;
     verdicts_[owner] = std::make_shared<const Leak>(*leak);
@@ -82,11 +88,13 @@ void LeakWatch::add_processes_to(std::set<OwnerId>& processes) const {
 }
 
 void LeakWatch::save(ArchiveWriter& archive) const {
+  gaps_.save(archive);
   archive(reuses_ids_, evidence_.size());
   for (const auto& [owner, evidence] : evidence_) archive(owner, evidence);
 }
 
 void LeakWatch::load(ArchiveReader& archive) {
+  gaps_.load(archive);
   archive(reuses_ids_);
   for (auto left = archive.next<std::size_t>(); left > 0; --left) {
     archive(evidence_[archive.next<OwnerId>()]);

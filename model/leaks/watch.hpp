@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/archive.hpp"
+#include "model/leaks/gaps.hpp"
 #include "model/leaks/judge.hpp"
 #include "model/process_table.hpp"
 
@@ -17,6 +18,10 @@ class LeakWatch {
   explicit LeakWatch(Duration window) : window_(Seconds(window).count()) {}
 
   void note_freed(const OwnerId& owner, std::uint32_t first_seen);
+  // After a walk, and before its objects are noted as alive.
+  void note_walk(std::uint32_t before, std::uint32_t now, std::uint32_t last_birth) {
+    gaps_.add_walk(before, now, last_birth, window_);
+  }
   void note_alive(const OwnerId& owner, std::uint32_t first_seen, double objects, double size);
   void note_reused_id() { reuses_ids_ = true; }
   // The freed objects were last seen in the walk before, so a gap between scrapes adds no lifetime.
@@ -46,13 +51,14 @@ class LeakWatch {
   // Objects that were first seen in the same slot of time are one cohort.
   std::uint32_t slot_of(std::uint32_t time) const { return time / slot_seconds_; }
 
-  static std::vector<Cohort> cohorts_of(const std::map<std::uint32_t, Slot>& slots, double now);
+  std::vector<Cohort> cohorts_of(const std::map<std::uint32_t, Slot>& slots, double now) const;
   // Makes it if there is none yet. `first_seen` is that of any of the owner's objects.
   LeakEvidence& evidence_of(const OwnerId& owner, std::uint32_t first_seen);
 
   const double window_;
   const std::uint32_t slot_seconds_ = static_cast<std::uint32_t>(std::max(1.0, window_ / 30));
   std::map<OwnerId, LeakEvidence> evidence_;
+  Gaps gaps_;
   bool reuses_ids_ = false;
   Verdicts verdicts_;
   // judge() empties these.

@@ -197,6 +197,34 @@ TEST_CASE("An answer that is not a list of leaks is refused") {
   }
 }
 
+TEST_CASE_METHOD(LeakScene, "A comm cannot pass for another workload") {
+  const std::string comm = GENERATE("job/7", "pod/a/b", "container/1", "[ib_core]", "a.service");
+  add_rank(101, "7");
+  host->add_process(102, comm);
+  for (const std::uint32_t pid : {101U, 102U}) host->add(device, nldev::kMrTable, 1, made_by(pid));
+  const View view = scrape();
+  CHECK(view.sum_by("rdma_workload_processes", "workload") ==
+        Sums{{"job/7", 1}, {"process/" + comm, 1}});
+  CHECK(view.sum("rdma_workload_info", {{"hpc_job", "7"}}) == 1);
+}
+
+TEST_CASE_METHOD(LeakScene, "A report of no leak says what it could not judge") {
+  using Sentences = std::vector<std::string>;
+  const auto report = [&] { return leak_report_of(scrape().typed()); };
+  SECTION("a collector that is off") {
+    config.enabled.erase(find_collector("mr"));
+    CHECK(report().notes == Sentences{"MRs are not judged, since the mr collector is off"});
+  }
+  SECTION("owners out of sight") {
+    host->add(device, nldev::kMrTable, 1, made_by(0));
+    REQUIRE(report().unknowns.size() == 1);
+    CHECK_THAT(report().unknowns[0], has_text("mlx5_0: the owners of its objects cannot be seen"));
+    host->add(device, nldev::kMrTable, 1, made_by(100));
+    CHECK(report().unknowns.empty());
+    CHECK(report().notes.size() == 1);
+  }
+}
+
 TEST_CASE_METHOD(LeakScene, "Time without scrapes is not offered as proof that nothing leaks") {
   scrape();
   host->advance(std::chrono::hours(5));

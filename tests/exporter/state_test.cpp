@@ -53,6 +53,11 @@ TEST_CASE_METHOD(StateScene, "Ages survive restarts, and pass to nothing else") 
   SECTION("the same process") { expected = 3; }
   SECTION("a reboot") { host->files["proc/sys/kernel/random/boot_id"] = "second\n"; }
   SECTION("a reload of ib_core") { host->files["sys/module/ib_core"] = "78"; }
+  SECTION("a shifted clock") { host->files["proc/self/timens_offsets"] = "monotonic 900 0\n"; }
+  SECTION("a time namespace without a shift") {
+    host->files["proc/self/timens_offsets"] = "monotonic 0 0\nboottime 0 0\n";
+    expected = 3;
+  }
   SECTION("a reused pid") { host->add_process(100, "app", 9000); }
   SECTION("a reused id") {
     host->add(device, nldev::kMrTable, 1, made_by(100) + of_length(8192), 10);
@@ -63,7 +68,7 @@ TEST_CASE_METHOD(StateScene, "Ages survive restarts, and pass to nothing else") 
   CHECK(logged.empty());
 }
 
-// The sample was saved in this scene, with a scrape at each step. Never write it again.
+// The sample was saved in this scene, with a scrape at each step but 8 to 11. Never write it again.
 TEST_CASE_METHOD(StateScene, "A state of format 1 gives back its ages, lifetimes and verdict") {
   stop();
   host->add_process(101, "leaker");
@@ -76,7 +81,8 @@ TEST_CASE_METHOD(StateScene, "A state of format 1 gives back its ages, lifetimes
   REQUIRE(replace_file(file, read_user_file(TEST_DATA "/v1.state", SIZE_MAX).value(), 0644));
   CHECK(old_mrs_after_restart() == 3 + 24);
   CHECK(logged.empty());
-  CHECK(scrape().sum_by("rdma_process_leaked_resources", "comm") == Sums{{"leaker", 24}});
+  CHECK(*scrape().sum("rdma_process_leaked_resources", {{"comm", "leaker"}}) ==
+        Approx(24).margin(1));
   CHECK(*scraper().scrape().devices.at(0).leaks.at(0).leak.longest_lifetime < 600);
 }
 
@@ -112,16 +118,16 @@ TEST_CASE_METHOD(StateScene, "A state that cannot be used costs the ages and one
 }
 
 TEST_CASE_METHOD(StateScene, "Saving writes through no symlink, and tidies only its own files") {
-  for (const char* name : {"/state.part-abcdef", "/state.backup", "/precious"}) {
-    REQUIRE(replace_file(directory + name, "kept", 0644));
+  for (const auto& name : {file + ".part-abcdef", file + ".backup", directory + "/state"}) {
+    REQUIRE(replace_file(name, "kept", 0644));
   }
   std::filesystem::remove(file);
-  std::filesystem::create_symlink("precious", file);
+  std::filesystem::create_symlink("state", file);
   old_mrs_after_restart();
-  CHECK(read_user_file(directory + "/precious", 100) == "kept");
+  CHECK(read_user_file(directory + "/state", 100) == "kept");
   CHECK(read_state(directory, *host));
-  CHECK(std::filesystem::exists(directory + "/state.backup"));
-  CHECK(!std::filesystem::exists(directory + "/state.part-abcdef"));
+  CHECK(std::filesystem::exists(file + ".backup"));
+  CHECK(!std::filesystem::exists(file + ".part-abcdef"));
 }
 
 TEST_CASE_METHOD(StateScene, "A cut or corrupted state file is refused, or is unchanged") {

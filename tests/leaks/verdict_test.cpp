@@ -85,6 +85,30 @@ TEST_CASE("A verdict stands through a restart without a break") {
   CHECK(outcome.verdicts == 1);
 }
 
+TEST_CASE("A long gap in the scrapes changes neither a verdict nor its figures") {
+  const double gap = GENERATE(0.4 * kHour, kHour, 3 * kHour);
+  const double after = GENERATE(1, 4 * kMinute, 10 * kMinute, 30 * kMinute);
+  const double end = 2 * kHour + gap + after;
+  CAPTURE(gap, after);
+  const Outcome outcome =
+      outcome_of(with_supply(pool(50), kMinute),
+                 {.interval = 2 * kMinute, .restart_at = 2 * kHour, .down_for = gap, .end = end});
+  REQUIRE(outcome.at_end);
+  CHECK(outcome.verdicts == 1);
+  CHECK(outcome.at_end->objects_per_second * kMinute == Approx(1).epsilon(0.1));
+  CHECK(outcome.at_end->objects == Approx(end / kMinute).epsilon(0.1));
+  CHECK(outcome.at_end->duration == Approx(end).epsilon(0.05));
+}
+
+TEST_CASE("What a healthy owner does in a gap is no leak") {
+  const Conditions gap{.interval = 3 * kMinute, .restart_at = kHour / 2, .down_for = 2 * kHour};
+  History late_pool = pool(20);
+  add_pool(late_pool, 1000, kHour);
+  CHECK(outcome_of(late_pool, gap).verdicts == 0);
+  CHECK(outcome_of(cache(20, 40 * kMinute), gap).verdicts == 0);
+  CHECK_FALSE(outcome_of(first_uses(1000, kHour), gap).at_end);
+}
+
 TEST_CASE("A verdict is withdrawn at the first scrape after the objects are freed") {
   const History rise = with_supply(pool(20), kMinute, 1, 2 * kHour, 2 * kHour);
   CHECK(outcome_of(rise, {.end = 2 * kHour - 1}).at_end);

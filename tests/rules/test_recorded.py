@@ -10,7 +10,8 @@ KEPT = {
     "rdma_cgroup:utilization:ratio", "rdma_workload:used:sum", "rdma_workload:pinned_bytes:sum",
     "rdma_owner:info", "rdma_owner:leak:rate", "rdma_owner:exhaustion:seconds",
     "rdma_device:limit:min", "rdma_device:used:sum", "rdma_host:blind_objects:sum",
-    "rdma_owner:present", "rdma_owner:used:sum", "rdma_port:link_downs:increase30m",
+    "rdma_owner:present", "rdma_owner:used:sum", "rdma_owner:labels",
+    "rdma_port:link_downs:increase30m",
     "rdma_port:link_errors:rate5m", "rdma_port:pauses:rate5m", "rdma_port:transport_errors:rate5m"}
 KINDS = ("ctx", "pd", "cq", "qp", "mr")
 
@@ -38,6 +39,16 @@ def test_owners_read_the_same_with_the_released_rules(promtool, files):
         "sum without (job, instance) (rdma_owner:used:sum)": {
             f'{{device="d0",{app},resource="{resource}"}}': value
             for resource, value in [("qp", 2), ("mr", 3), ("mr_bytes", 4096)]}})
+
+
+@pytest.mark.parametrize("pid, comm, workload", [
+    ("7", "job/7", "process/job/7"), ("7", "[ib_core]", "process/[ib_core]"),
+    ("7", "a.service", "process/a.service"), ("7", "jobs", "jobs"),
+    ("", "[ib_core]", "[ib_core]")])
+def test_a_comm_cannot_pass_for_another_workload(promtool, pid, comm, workload):
+    owner = f'comm="{comm}"' + (f',pid="{pid}"' if pid else "")
+    promtool(3, {f'rdma_process_resources{{device="d0",{owner},resource="qp"}}': 2}, firing=None,
+             values={"sum by (workload) (rdma_owner:info)": {f'{{workload="{workload}"}}': 1}})
 
 
 def host_with_127_ranks():
@@ -78,7 +89,7 @@ def host_with_127_ranks():
 
 def test_a_large_job_has_exact_totals_in_few_series(promtool):
     promtool(50, host_with_127_ranks(), firing=None, values={
-        'count({__name__=~"rdma_.*:.*"})': {"{}": 89},
+        'count({__name__=~"rdma_.*:.*"})': {"{}": 117},
         'sum by (workload) (rdma_workload:used:sum{resource="mr_bytes"})': {
             '{workload="job/42"}': 127, '{workload="app"}': 1, '{workload="[ib_core]"}': 1},
         "sum by (workload) (rdma_workload:pinned_bytes:sum)": {

@@ -72,6 +72,7 @@ def test_options():
 def test_the_state_is_in_a_node_directory_of_this_release():
     pod, container = pod_of()
     assert named(container["env"], "RDMA_EXPORTER_STATE_DIRECTORY")["value"] == STATE
+    assert named(container["env"], "RDMA_EXPORTER_WEB_LISTEN_ADDRESS")["value"] == ":10879"
     assert named(container["volumeMounts"], "state")["mountPath"] == STATE
     assert named(pod["volumes"], "state")["hostPath"] == {
         "path": f"{STATE}.default.test", "type": "DirectoryOrCreate"}

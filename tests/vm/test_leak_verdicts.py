@@ -87,6 +87,9 @@ def test_commands_and_the_page_ask_the_exporter(scene):
     check = f"check {at} --device rxe0"
     assert len(scene.lab.json(check, status=1)["failures"]) == 3
     assert len(scene.lab.json(f"{check} --job 1")["warnings"]) == 3
+    assert scene.lab.json(f"check {at} --device.include rxe1")["failures"] == []
+    status, text = scene.lab.command(f"show leaks {at} '--device.include=rxe*' 2>&1")
+    assert "regular expression" in text and "leaks MRs" not in text
     page = fetch(scene.exporter.port, "/").body.decode()
     section = re.search('<section id="leaks">.*?</section>', page).group()
     assert set(re.findall(r"<bdi>(\w+)", section)) == {comm for comm, _ in LEAKS}
@@ -103,6 +106,9 @@ def test_verdicts_outlive_the_exporter_but_not_the_leaker(scene):
     from_state = f"--state.directory {STATE} --device.include rxe0"
     assert named_in(lab.json(f"show leaks {from_state}", USER)) == LEAKS
     restarted.scrape()
+    in_pod = (f"env RDMA_EXPORTER_STATE_DIRECTORY={STATE} "
+              f"RDMA_EXPORTER_WEB_LISTEN_ADDRESS=:{restarted.port} {USER}")
+    assert lab.json("show leaks", in_pod)["devices"] == ["rxe0"], "as the exporter's flags say"
     assert len(lab.json(f"check {from_state}", USER, status=1)["failures"]) == 3
     scene.leaker.kill()
     assert accused(restarted.scrape()) == LEAKS - {("mr_leaker", "mr")}
@@ -123,5 +129,5 @@ def test_a_job_of_127_ranks_costs_few_series_and_hides_no_leaker(lab):
     assert metrics.value("rdma_workload_mr_bytes", workload="job/9") == 1270 * 8192
     assert metrics.value("rdma_workload_processes", workload="job/9") == 127
     assert len(metrics.select("rdma_process_info")) == 5
-    # tests/rules/test_recorded.py holds the rules to the other 96 of 400.
-    assert len(metrics.samples) <= 304
+    # tests/rules/test_recorded.py holds the rules to the other 120 of 400.
+    assert len(metrics.samples) <= 280

@@ -87,9 +87,10 @@ spec:
             - {{ quote . }}
             {{- end }}
           {{- with $stateDirectory }}
-          # Not a flag, so that `kubectl exec` sees it too and an older image ignores it.
+          # Variables, so that `kubectl exec` sees them too and an older image ignores the first.
           env:
             - {name: RDMA_EXPORTER_STATE_DIRECTORY, value: {{ quote . }}}
+            - {name: RDMA_EXPORTER_WEB_LISTEN_ADDRESS, value: ":{{ $.Values.port }}"}
           {{- end }}
           ports:
             - name: metrics
