@@ -9,9 +9,12 @@ struct Device {
   std::string name;
   std::optional<nldev::Device> nldev;  // absent where only sysfs shows the device
   std::vector<std::uint32_t> ports;
-  std::string adapter;         // for a virtual function, the PCI address of its physical function
-  std::string netns;           // empty in the exporter's own namespace
+  std::string adapter;  // for a virtual function or subfunction, its physical function's address
+  std::string netns;    // empty in the exporter's own namespace
   std::shared_ptr<Host> host;  // null in the exporter's own namespace
+
+  // Its ports count again, plane by plane, what its parent's port counts.
+  bool is_plane_set() const { return nldev && nldev->is_smi; }
 
   Path file(std::string_view relative) const {
     return {Root::sysfs, "class/infiniband/" + name + "/" + std::string(relative)};

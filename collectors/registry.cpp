@@ -38,6 +38,8 @@ std::span<const CollectorSpec> all_collectors() {
                         "Connection identifiers by owner and state"),
       {"ports", Stage::tables, Lane::adapter, Role::none, false, make_ports_collector,
        "Port states and rates"},
+      {"pcie", Stage::tables, Lane::adapter, Role::none, false, make_pcie_collector,
+       "Each adapter's PCIe link, its errors and its NUMA node"},
       {"port_counters", Stage::tables, Lane::adapter, Role::none, false,
        make_port_counters_collector, "InfiniBand performance counters"},
       {"hw_counters", Stage::tables, Lane::adapter, Role::none, false, make_hw_counters_collector,

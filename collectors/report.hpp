@@ -18,6 +18,7 @@ struct Report {
   NamedValues ceilings;
   NamedValues limits;
   std::optional<DeviceInfo> info;
+  std::optional<PcieLink> pcie;
   std::vector<PortView> ports;
   std::vector<Counter> counters;
 

@@ -15,6 +15,8 @@ struct Ceiling {
 };
 
 using NameFilter = std::function<bool(std::string_view)>;
+// Gives a part of the text, or nothing.
+using TextFinder = std::function<std::string(std::string_view)>;
 
 // The value of --device.include or --device.exclude.
 struct DevicePattern {
@@ -28,6 +30,7 @@ struct Settings {
   NameFilter wants_device = [](std::string_view) { return true; };
   std::vector<DevicePattern> device_patterns;  // already part of wants_device
   NameFilter wants_extra_netdev_statistic = [](std::string_view) { return false; };
+  TextFinder job_pattern;  // may be null
   std::vector<Ceiling> ceilings;
   std::size_t max_owners = 256;
   std::size_t max_objects = 4'000'000;

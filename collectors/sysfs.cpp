@@ -1,5 +1,7 @@
 #include "collectors/sysfs.hpp"
 
+#include <algorithm>
+
 #include "base/strings.hpp"
 
 namespace rdma {
@@ -25,6 +27,11 @@ std::string read_sysfs_text(Host& host, const Path& path) {
 std::string read_link_name(Host& host, const Path& path) {
   const std::string target = host.read_link(path).value_or("");
   return target.substr(target.rfind('/') + 1);
+}
+
+bool is_pci_address(std::string_view name) {
+  return name.size() >= 12 && std::count(name.begin(), name.end(), ':') == 2 &&
+         name[name.size() - 2] == '.';
 }
 
 std::optional<std::uint32_t> parse_enumeration(std::string_view text) {

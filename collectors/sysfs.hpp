@@ -11,6 +11,9 @@ std::string read_sysfs_text(Host& host, const Path& path);
 // The last part of a link's target. Empty if there is no such link.
 std::string read_link_name(Host& host, const Path& path);
 
+// Such as 0000:3b:00.1. The domain has more digits on some machines.
+bool is_pci_address(std::string_view name);
+
 // The number of a file such as "4: ACTIVE".
 std::optional<std::uint32_t> parse_enumeration(std::string_view text);
 

@@ -9,7 +9,7 @@ namespace rdma {
 
 // What objects are grouped by, as the kernel's numbers. Each is absent where a kind has none.
 struct Traits {
-  enum class Size : std::uint8_t { unknown, known, whole_address_space };
+  enum class Size : std::uint8_t { unknown, known, whole_address_space, unreported };
 
   std::optional<std::uint32_t> port;
   std::optional<std::uint32_t> port_space;

@@ -41,6 +41,19 @@ struct DeviceInfo {
   std::string netns;
 };
 
+struct PcieLink {
+  struct Shape {
+    std::optional<double> lanes;
+    std::optional<double> transfers_per_second;  // on each lane
+  };
+
+  Shape current;
+  Shape adapter_max;
+  Shape slot_max;
+  std::map<std::string, double> errors;  // by severity
+  std::optional<std::uint32_t> numa_node;
+};
+
 struct PortView {
   std::uint32_t number = 0;
   std::optional<std::uint32_t> state;
@@ -48,6 +61,10 @@ struct PortView {
   std::string link_layer;
   std::string netdev;
   std::optional<double> bytes_per_second;
+  std::optional<std::size_t> bonded_links;  // over which it spreads its traffic
+  std::optional<std::uint32_t> mtu;         // of its netdev
+  std::set<std::string> gid_types;
+  bool is_representor = false;
 
   bool is_active() const { return state == 4U || state == 5U; }  // ACTIVE or ACTIVE_DEFER
 };
@@ -113,6 +130,7 @@ struct DeviceView {
   std::string identity;  // stays the same through a rename
   std::vector<std::uint32_t> port_numbers;
   std::optional<DeviceInfo> info;
+  std::optional<PcieLink> pcie;
   std::vector<Use> uses;
   std::vector<PortView> ports;
   std::vector<Counter> counters;

@@ -35,6 +35,12 @@ Device decode_device(const Message& message) {
       case RDMA_NLDEV_ATTR_DEV_PROTOCOL:
         device.protocol = attribute.text();
         break;
+      case kAttrDeviceType:
+        device.is_smi = attribute.u8() == 1;
+        break;
+      case kAttrParentName:
+        device.parent = attribute.text();
+        break;
       default:
         break;
     }

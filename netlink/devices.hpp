@@ -14,6 +14,8 @@ struct Device {
   std::optional<std::uint64_t> node_guid;
   std::string firmware;
   std::string protocol;
+  bool is_smi = false;  // its ports are the planes of its parent's port
+  std::string parent;
 };
 
 struct Port {

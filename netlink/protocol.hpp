@@ -9,6 +9,8 @@ namespace rdma::nldev {
 // Newer than Debian 12's headers. They are enumerators there, so #ifdef cannot test for them.
 inline constexpr std::uint16_t kAttrDriverDetails = 97;
 inline constexpr std::uint16_t kAttrSubtype = 98;
+inline constexpr std::uint16_t kAttrDeviceType = 99;
+inline constexpr std::uint16_t kAttrParentName = 100;
 inline constexpr std::uint16_t kAttrSummaryEntryMax = 118;
 
 }  // namespace rdma::nldev

@@ -1,7 +1,7 @@
 #include <cerrno>
 
-#include "collectors/counters/levels.hpp"
 #include "collectors/counters/traffic.hpp"
+#include "collectors/counters/vendors.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
 #include "netlink/statistics.hpp"
@@ -13,7 +13,9 @@ void add_hw_counters(const NamedValues& counters, std::optional<std::uint32_t> p
                      Report& report) {
   for (const auto& [name, value] : counters) {
     report.counters.push_back({port, Counter::Source::driver,
-                               is_hw_level(name) ? Counter::Type::level : Counter::Type::total,
+                               meaning_of(CounterGroup::hw, name) == Meaning::level
+                                   ? Counter::Type::level
+                                   : Counter::Type::total,
                                name, static_cast<double>(value)});
   }
 }
@@ -28,6 +30,7 @@ class HwCountersCollector : public Collector {
       if (!counters) continue;
       add_hw_counters(*counters, number, report);
       add_optional_counters(context, number, report);
+      if (device.is_plane_set()) continue;
       for (const Counter& traffic : traffic_in(*counters, number))
         report.counters.push_back(traffic);
     }

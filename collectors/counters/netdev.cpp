@@ -1,6 +1,6 @@
-#include "base/strings.hpp"
-#include "collectors/counters/levels.hpp"
+#include "collectors/counters/bonds.hpp"
 #include "collectors/counters/ports.hpp"
+#include "collectors/counters/vendors.hpp"
 #include "collectors/pattern.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
@@ -20,31 +20,6 @@ constexpr const char* kCongestionStatistics =
 bool is_congestion_statistic(std::string_view name) {
   static const NameFilter matches = compile_pattern(kCongestionStatistics).value();
   return matches(name);
-}
-
-Path netdev_file(std::string_view netdev, std::string_view name) {
-  return {Root::sysfs, "class/net/" + std::string(netdev) + "/" + std::string(name)};
-}
-
-// Unless the adapter merges a bond's links into one RDMA device, each link has a device of its own.
-bool serves_another_device(Host& host, std::string_view netdev, const Device& device) {
-  const auto served = host.list_directory(netdev_file(netdev, "device/infiniband"));
-  return served && !served->empty() &&
-         std::find(served->begin(), served->end(), device.name) == served->end();
-}
-
-// A bond has no statistics itself. The kernel names either it or one of its links.
-std::vector<std::string> links_behind(Host& host, const std::string& netdev, const Device& device) {
-  std::string members = read_sysfs_text(host, netdev_file(netdev, "bonding/slaves"));
-  if (members.empty())
-    members = read_sysfs_text(host, netdev_file(netdev, "master/bonding/slaves"));
-  if (members.empty()) return {netdev};
-  std::vector<std::string> links;
-  for (const std::string_view member : split(members, ' ')) {
-    if (member == netdev || !serves_another_device(host, member, device))
-      links.emplace_back(member);
-  }
-  return links;
 }
 
 class NetdevCollector : public Collector {
@@ -92,10 +67,12 @@ class NetdevCollector : public Collector {
         context.host, netdev, [&] { return context.host.netdev_statistics(netdev); });
     if (!statistics) return note_problem(report, statistics.error());
     for (const auto& [name, value] : *statistics) {
-      if (is_congestion_statistic(name) || context.settings.wants_extra_netdev_statistic(name)) {
+      const auto meaning = meaning_of(CounterGroup::netdev, name);
+      if (is_event(meaning) || is_congestion_statistic(name) ||
+          context.settings.wants_extra_netdev_statistic(name)) {
         report.counters.push_back(
             {port, Counter::Source::netdev,
-             is_netdev_level(name) ? Counter::Type::level : Counter::Type::total, name,
+             meaning == Meaning::level ? Counter::Type::level : Counter::Type::total, name,
              static_cast<double>(value), netdev});
       }
     }

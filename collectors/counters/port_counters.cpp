@@ -1,6 +1,8 @@
 #include <array>
 #include <set>
 
+#include "collectors/counters/ports.hpp"
+#include "collectors/counters/switchdev.hpp"
 #include "collectors/counters/traffic.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
@@ -39,19 +41,22 @@ class PortCountersCollector : public Collector {
   Result<Report> collect(const Context& context) override {
     Report report;
     const Device& device = context.device;
+    find_representors(context);
     for (const std::uint32_t number : device.ports) {
+      // Its files repeat the uplink's, at some 25 firmware commands.
+      if (representors_.contains(number)) continue;
       auto counters = files_.counters(context.host, device.port_file(number, "counters"), report);
       if (!counters) continue;
       add_wide_counters(context, number, *counters, report);
       for (const Counter& traffic : traffic_in(*counters, number)) {
-        if (!is_counted_by_driver(context, number, traffic.source))
+        if (!device.is_plane_set() && !is_counted_by_driver(context, number, traffic.source))
           report.counters.push_back(traffic);
       }
       for (const NamedValue& counter : *counters) {
         const auto add = [&](Counter::Type type, double value) {
           report.counters.push_back({number, Counter::Source::port, type, counter.name, value});
         };
-        if (!is_traffic_counter(counter.name))
+        if (device.is_plane_set() || !is_traffic_counter(counter.name))
           add(Counter::Type::total, static_cast<double>(counter.value));
         if (const auto saturated = is_saturated(counter))
           add(Counter::Type::is_saturated, *saturated ? 1 : 0);
@@ -61,6 +66,27 @@ class PortCountersCollector : public Collector {
   }
 
  private:
+  // A change of the eswitch's mode registers the device anew, so a full answer holds.
+  void find_representors(const Context& context) {
+    const Device& device = context.device;
+    if (knows_representors_ || device.ports.size() < 2) return;
+    knows_representors_ = true;
+    std::map<std::uint32_t, std::string> netdevs;
+    for (const std::uint32_t port : device.ports) {
+      if (device.nldev) {
+        const auto asked = nldev::get_port(context.host, device.nldev->index, port);
+        if (asked) netdevs[port] = asked->netdev;
+        if (!asked) knows_representors_ = false;
+      } else {
+        netdevs[port] = netdev_in_sysfs(context.host, device, port);
+      }
+    }
+    representors_ = representors_among(context.host, netdevs);
+    // The ports come before their netdevs.
+    if (representors_.empty() && device.ports.size() > kMostPhysicalPorts)
+      knows_representors_ = false;
+  }
+
   // If a 64-bit counter fails, its 32-bit twin is not used instead: that would look like a reset.
   void add_wide_counters(const Context& context, std::uint32_t port, NamedValues& counters,
                          Report& report) {
@@ -94,6 +120,8 @@ class PortCountersCollector : public Collector {
 
   std::map<std::uint32_t, std::set<Counter::Source>> drivers_traffic_;
   std::set<std::pair<std::uint32_t, std::string>> superseded_;
+  std::set<std::uint32_t> representors_;
+  bool knows_representors_ = false;
   DriverFiles files_;
 };
 

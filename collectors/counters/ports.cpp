@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "base/strings.hpp"
+#include "collectors/counters/bonds.hpp"
+#include "collectors/counters/switchdev.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
 
@@ -13,12 +15,18 @@ class PortsCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
     Report report;
-    for (const std::uint32_t port : context.device.ports) add_port(context, port, report);
+    for (const std::uint32_t port : context.device.ports) add_state(context, port, report);
+    const auto representors = representors_among(context.host, netdevs_);
+    for (PortView& port : report.ports) {
+      // A representor reports the uplink's rate.
+      port.is_representor = representors.contains(port.number);
+      if (!port.is_representor) add_link(context, port, report);
+    }
     return unless_empty(std::move(report));
   }
 
  private:
-  void add_port(const Context& context, std::uint32_t number, Report& report) {
+  void add_state(const Context& context, std::uint32_t number, Report& report) {
     const Device& device = context.device;
     Host& host = context.host;
     const auto text = [&](std::string_view file) {
@@ -40,17 +48,40 @@ class PortsCollector : public Collector {
       port.physical_state = parse_enumeration(text("phys_state"));
       if (!port.state) note_problem(report, asked.error());
     }
-    if (port.netdev.empty()) port.netdev = netdev_in_sysfs(host, device, number);
+    // Only nldev tells whether a netdev is in this namespace, or merely has a namesake here.
+    if (port.netdev.empty() && !device.nldev) port.netdev = netdev_in_sysfs(host, device, number);
+    netdevs_[number] = device.netns.empty() ? port.netdev : "";
+    if (port.netdev.empty() && device.nldev) port.netdev = netdev_in_sysfs(host, device, number);
     port.link_layer = text("link_layer");
-    // Some drivers fail this read while the link is down. That is no reason to back off.
-    const Path rate_file = device.port_file(number, "rate");
-    port.bytes_per_second =
-        parse_rate(port.state == kDown ? read_sysfs_text(host, rate_file) : text("rate"));
     report.ports.push_back(std::move(port));
+  }
+
+  void add_link(const Context& context, PortView& port, Report& report) {
+    const Device& device = context.device;
+    Host& host = context.host;
+    // Some drivers fail this read while the link is down. That is no reason to back off.
+    const Path rate_file = device.port_file(port.number, "rate");
+    port.bytes_per_second =
+        parse_rate(port.state == kDown ? read_sysfs_text(host, rate_file)
+                                       : files_.text(host, rate_file, report).value_or(""));
+    if (port.link_layer != "Ethernet") return;
+    // Every address has a GID of each type that the port offers, and the first is its default.
+    for (const char* index : {"0", "1"}) {
+      const std::string type = read_sysfs_text(
+          host, device.port_file(port.number, "gid_attrs/types/" + std::string(index)));
+      if (!type.empty()) port.gid_types.insert(type);
+    }
+    if (netdevs_[port.number].empty()) return;
+    port.mtu = parse_number<std::uint32_t>(read_sysfs_text(host, netdev_file(port.netdev, "mtu")));
+    if (const auto bond = bond_rate_of(host, port.netdev, device)) {
+      port.bytes_per_second = bond->bytes_per_second;
+      port.bonded_links = bond->links;
+    }
   }
 
   static constexpr std::uint32_t kDown = 1;
 
+  std::map<std::uint32_t, std::string> netdevs_;  // those of this namespace, by port
   DriverFiles files_;
   Backoff backoff_;
 };
@@ -61,6 +92,7 @@ std::string netdev_in_sysfs(Host& host, const Device& device, std::uint32_t port
   std::string name = read_sysfs_text(host, device.port_file(port, "gid_attrs/ndevs/0"));
   if (!name.empty()) return name;
   // IPoIB has no netdev in the GID table. Its dev_port counts from 0.
+  if (device.ports.size() > kMostPhysicalPorts) return {};
   const auto siblings = host.list_directory(device.file("device/net"));
   for (const std::string& sibling : siblings.value_or(std::vector<std::string>())) {
     const auto index = read_sysfs_text(host, device.file("device/net/" + sibling + "/dev_port"));

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "collectors/counters/levels.hpp"
+#include "collectors/counters/vendors.hpp"
 #include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
 #include "netlink/statistics.hpp"
@@ -10,9 +10,9 @@ namespace {
 
 // mlx5 lists the congestion counters in each set, but counts them only for the port.
 bool is_counted_by_set(std::string_view name) {
-  return !is_hw_level(name) && name != "rp_cnp_ignored" && name != "rp_cnp_handled" &&
-         name != "np_cnp_sent" && name != "np_ecn_marked_roce_packets" &&
-         name != "rx_icrc_encapsulated";
+  return meaning_of(CounterGroup::hw, name) != Meaning::level && name != "rp_cnp_ignored" &&
+         name != "rp_cnp_handled" && name != "np_cnp_sent" &&
+         name != "np_ecn_marked_roce_packets" && name != "rx_icrc_encapsulated";
 }
 
 // Reads all sets with one dump in a pass, since each set costs a firmware command.

@@ -14,7 +14,14 @@ constexpr std::uint8_t kSwitchNodeType = 2;
 constexpr std::uint32_t kMaxPorts = 4096;
 
 std::string adapter_of(Host& host, const Device& device) {
-  return read_link_name(host, device.file("device/physfn"));
+  std::string address = read_link_name(host, device.file("device/physfn"));
+  if (!address.empty() || !host.read_file(device.file("device/sfnum"))) return address;
+  const std::string place =
+      host.read_link({Root::sysfs, "class/infiniband/" + device.name}).value_or("");
+  for (const std::string_view folder : split(place, '/')) {
+    if (is_pci_address(folder)) address = folder;
+  }
+  return address;
 }
 
 Device device_in_sysfs(Host& host, std::string name) {

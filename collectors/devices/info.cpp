@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
 #include "netlink/names.hpp"
@@ -15,12 +13,6 @@ std::string format_guid(std::optional<std::uint64_t> guid) {
                      *guid >> 16U & 0xFFFFU, *guid & 0xFFFFU);
 }
 
-// Such as 0000:3b:00.1. The domain has more digits on some machines.
-bool is_pci_address(std::string_view name) {
-  return name.size() >= 12 && std::count(name.begin(), name.end(), ':') == 2 &&
-         name[name.size() - 2] == '.';
-}
-
 std::string pci_address_of(Host& host, const Device& device) {
   const std::string name = read_link_name(host, device.file("device"));
   return is_pci_address(name) ? name : "";
@@ -28,8 +20,13 @@ std::string pci_address_of(Host& host, const Device& device) {
 
 // The physical function's RDMA device, or its PCI address where it has none here.
 std::string parent_of(Host& host, const Device& device) {
+  if (device.nldev && !device.nldev->parent.empty()) return device.nldev->parent;
   if (device.adapter.empty()) return {};
-  const auto names = host.list_directory(device.file("device/physfn/infiniband"));
+  auto names = host.list_directory(device.file("device/physfn/infiniband"));
+  // A subfunction is a folder of its physical function.
+  if (!names && pci_address_of(host, device).empty()) {
+    names = host.list_directory(device.file("device/../infiniband"));
+  }
   return names && !names->empty() ? names->front() : device.adapter;
 }
 

@@ -17,6 +17,8 @@ class LimitsCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
     if (auto sent = limits_in(context.summary); !sent.empty()) limits_ = std::move(sent);
+    if (context.device.is_plane_set())
+      return fail(Reason::unsupported, "an SMI device has no verbs");
     // Asked once: opening a device costs firmware commands and a cgroup handle.
     if (!limits_) {
       auto queried = backoff_.attempt(context.host, "verbs", [&] {

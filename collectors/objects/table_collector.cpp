@@ -32,6 +32,9 @@ Object object_of(const nldev::Table& table, const nldev::Resource& resource) {
   if (resource.users) object.traits.is_unused = *resource.users == 0;
   if (resource.length == kImplicitOdpLength) {
     object.traits.size = Traits::Size::whole_address_space;
+  } else if (resource.length == 0U && !resource.kernel_owner) {
+    // bnxt_re, irdma and mana leave the length of a dmabuf MR unset.
+    object.traits.size = Traits::Size::unreported;
   } else if (resource.length || resource.cq_entries) {
     object.traits.size = Traits::Size::known;
     object.size = resource.length.value_or(resource.cq_entries.value_or(0));

@@ -46,7 +46,8 @@ class ProcessCollector : public Collector {
     std::vector<Member> members;
     for (Owner& process : context.processes.running()) {
       if (!process.id.start_ticks || !context.proc.is_running(process.id)) continue;
-      CgroupWorkload workload = workload_of_process(context.proc.cgroups(process.id.pid));
+      CgroupWorkload workload =
+          workload_of_process(context.proc.cgroups(process.id.pid), context.settings.job_pattern);
       members.push_back({std::move(process), std::move(workload)});
     }
     find_job_ids(context.host, members);

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/strings.hpp"
+#include "collectors/processes/schedulers.hpp"
 
 namespace rdma {
 namespace {
@@ -84,7 +85,7 @@ std::vector<Membership> memberships_in(std::string_view cgroups) {
 }  // namespace
 
 // Names are matched anywhere, since runtimes nest. The innermost container and pod win.
-CgroupWorkload workload_of_path(std::string_view path) {
+CgroupWorkload workload_of_path(std::string_view path, const TextFinder& job_pattern) {
   CgroupWorkload workload;
   workload.cgroup = path;
   for (const std::string_view directory : split(path, '/')) {
@@ -97,15 +98,17 @@ CgroupWorkload workload_of_path(std::string_view path) {
       }
     }
   }
-  find_slurm_job(path, workload);
+  if (job_pattern) workload.hpc_job = job_pattern(path);
+  if (workload.hpc_job.empty()) find_slurm_job(path, workload);
+  if (workload.hpc_job.empty()) workload.hpc_job = job_of_other_scheduler(path);
   return workload;
 }
 
-CgroupWorkload workload_of_process(std::string_view cgroups) {
+CgroupWorkload workload_of_process(std::string_view cgroups, const TextFinder& job_pattern) {
   CgroupWorkload best;
   std::tuple<bool, bool, bool, bool, bool, bool> best_rank;
   for (const Membership& membership : memberships_in(cgroups)) {
-    CgroupWorkload workload = workload_of_path(membership.path);
+    CgroupWorkload workload = workload_of_path(membership.path, job_pattern);
     const std::tuple rank(!workload.hpc_job.empty(), !workload.pod_uid.empty(),
                           !workload.container_id.empty(), !workload.unit.empty(),
                           membership.path != "/", membership.controllers.empty());

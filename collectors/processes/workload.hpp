@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "collectors/settings.hpp"
 #include "model/owner.hpp"
 
 namespace rdma {
@@ -13,10 +14,11 @@ struct CgroupWorkload : Workload {
   std::string slurm_step;
 };
 
-CgroupWorkload workload_of_path(std::string_view path);
+// `job_pattern` may be null. What it finds comes before the known schedulers.
+CgroupWorkload workload_of_path(std::string_view path, const TextFinder& job_pattern = {});
 
 // From the text of /proc/PID/cgroup, using the hierarchy that says most about the workload.
-CgroupWorkload workload_of_process(std::string_view cgroups);
+CgroupWorkload workload_of_process(std::string_view cgroups, const TextFinder& job_pattern = {});
 
 // Slurm 26.05 and later name a job's cgroup by an opaque id.
 bool is_opaque_job_id(std::string_view name);

@@ -41,7 +41,7 @@ function holders(resource: string, title: string, unit: Unit): Panel {
   });
 }
 
-const PORT_ALERTS = firing('RdmaPort.*|RdmaDeviceMissing', DEVICE);
+const PORT_ALERTS = firing('RdmaPort.*|RdmaPcie.*|RdmaDeviceMissing', DEVICE);
 
 export const fleet = page({
   name: 'fleet',

@@ -52,6 +52,7 @@ _rdma_resource_exporter() {
     --path.netns
     --device.include
     --device.exclude
+    --job.pattern
     --collector.netdev.include
     --owners.max
     --ceiling
@@ -90,6 +91,8 @@ _rdma_resource_exporter() {
     --no-collector.cm_id
     --collector.ports
     --no-collector.ports
+    --collector.pcie
+    --no-collector.pcie
     --collector.port_counters
     --no-collector.port_counters
     --collector.hw_counters
@@ -114,6 +117,7 @@ _rdma_resource_exporter() {
   values[--path.netns]='DIRECTORY'
   values[--device.include]='REGEX'
   values[--device.exclude]='REGEX'
+  values[--job.pattern]='REGEX'
   values[--collector.netdev.include]='REGEX'
   values[--owners.max]='N'
   values[--ceiling]='[DEVICE:]RESOURCE=N'

@@ -14,7 +14,11 @@ Setter active_ports(Expectations& expectations) {
   };
 }
 
-std::vector<Flag> filter_flags(Selection& selection) {
+std::vector<Flag> filter_flags(Selection& selection, const Settings& settings) {
+  // The common flags, --job.pattern among them, are applied before these.
+  const auto parse_jobs = [&settings](std::string_view text) {
+    return parse_job_list(text, settings.job_pattern != nullptr);
+  };
   const std::vector<std::string> show = {"show"};
   const std::vector<std::string> both = {"show", "check"};
   return {
@@ -30,9 +34,9 @@ std::vector<Flag> filter_flags(Selection& selection) {
       {{"comm", "NAME,...", "The processes or kernel modules of these names", true, both},
        "",
        extending(selection.comms, parse_comm_list)},
-      {{"job", "ID,...", "The processes of these Slurm jobs", true, both},
+      {{"job", "ID,...", "The processes of these batch jobs", true, both},
        "",
-       extending(selection.jobs, parse_job_list)},
+       extending(selection.jobs, parse_jobs)},
       {{"pod", "NAME,...", "The processes of these pods: NAME, NAMESPACE/NAME or UID", true, both},
        "",
        extending(selection.pods, parse_word_list)},
@@ -52,7 +56,7 @@ std::vector<Flag> filter_flags(Selection& selection) {
 
 std::vector<Flag> flags_of_commands(Options& options) {
   Expectations& expectations = options.expectations;
-  std::vector<Flag> flags = filter_flags(options.selection);
+  std::vector<Flag> flags = filter_flags(options.selection, options.scraper.settings);
   flags.insert(
       flags.end(),
       {

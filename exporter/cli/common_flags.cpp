@@ -123,6 +123,11 @@ std::vector<Flag> common_flags(Options& options) {
       {{"device.exclude", "REGEX", "Skip devices whose whole name matches"},
        "",
        device_pattern(settings, false)},
+      {{"job.pattern", "REGEX",
+        "For a scheduler that is not built in: the first group, found in a cgroup's path, is the "
+        "job"},
+       "",
+       into(settings.job_pattern, compile_finder)},
       {{"collector.netdev.include", "REGEX", "Further ethtool statistics to export"},
        "",
        into(settings.wants_extra_netdev_statistic, compile_pattern)},

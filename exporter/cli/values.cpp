@@ -8,6 +8,7 @@
 #include <initializer_list>
 
 #include "base/strings.hpp"
+#include "collectors/processes/schedulers.hpp"
 #include "collectors/processes/workload.hpp"
 
 namespace rdma {
@@ -128,14 +129,20 @@ Result<std::vector<std::string>> parse_word_list(std::string_view text) {
   return words;
 }
 
-Result<std::vector<std::string>> parse_job_list(std::string_view text) {
-  auto jobs = parse_word_list(text);
-  if (!jobs) return jobs;
-  for (std::string& job : *jobs) {
-    if (is_opaque_job_id(job)) continue;
-    const auto number = parse_number_list(job);
-    if (!number) return expected("Slurm's job ids, as in SLURM_JOB_ID: no step or array index");
-    job = std::to_string(number->front());
+Result<std::vector<std::string>> parse_job_list(std::string_view text, bool has_own_pattern) {
+  const auto words = parse_word_list(text);
+  if (!words) return fail(words.error());
+  std::vector<std::string> jobs;
+  for (const std::string& word : *words) {
+    std::string job = is_opaque_job_id(word) ? word : job_as_typed(word);
+    if (const auto number = parse_number_list(word)) job = std::to_string(number->front());
+    if (job.empty() && !has_own_pattern) {
+      return expected(
+          "job ids, as in SLURM_JOB_ID, PBS_JOBID or LSB_JOBID, without a Slurm step or array "
+          "index; or give --job.pattern too");
+    }
+    if (!job.empty()) jobs.push_back(job);
+    if (has_own_pattern && job != word) jobs.push_back(word);
   }
   return jobs;
 }

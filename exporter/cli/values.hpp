@@ -18,7 +18,7 @@ Result<double> parse_percentage(std::string_view text);
 
 // Commas, semicolons or white space separate the items of these lists.
 Result<std::vector<std::string>> parse_word_list(std::string_view text);
-Result<std::vector<std::string>> parse_job_list(std::string_view text);
+Result<std::vector<std::string>> parse_job_list(std::string_view text, bool has_own_pattern);
 // A number is decimal, or hexadecimal after 0x.
 Result<std::vector<std::uint32_t>> parse_number_list(std::string_view text);
 

@@ -55,6 +55,10 @@ inline constexpr Metric kProcessCqEntries{
 inline constexpr Metric kProcessMrBytes{"rdma_process_mr_bytes", "device pid comm",
                                         "Sum of MR lengths, without implicit ODP regions. Overlaps "
                                         "count twice, so this is not pinned memory."};
+inline constexpr Metric kProcessUnsizedMrs{
+    "rdma_process_unsized_mrs", "device pid comm",
+    "MRs whose length the driver does not report, as for GPU memory on some. Exists only if there "
+    "are any; the sums of bytes then lack them."};
 inline constexpr Metric kProcessImplicitOdpMrs{"rdma_process_implicit_odp_mrs", "device pid comm",
                                                "MRs that span the whole address space."};
 inline constexpr Metric kProcessAgedMrs{"rdma_process_aged_mrs", "device pid comm older_than",
@@ -113,6 +117,22 @@ inline constexpr Metric kCgroupCurrent{
 inline constexpr Metric kCgroupMax{"rdma_cgroup_resource_max", "cgroup device resource",
                                    "The cgroup's limit (rdma.max). Absent where it sets none."};
 
+inline constexpr Metric kNumaNode{"rdma_device_numa_node", "device",
+                                  "The NUMA node to which the adapter is attached."};
+inline constexpr Metric kPcieLanes{"rdma_pcie_lanes", "device",
+                                   "The width at which the PCIe link has trained."};
+inline constexpr Metric kPcieMaxLanes{
+    "rdma_pcie_max_lanes", "device end",
+    "The greatest width of that end of the link: adapter or slot."};
+inline constexpr Metric kPcieSpeed{"rdma_pcie_transfers_per_second", "device",
+                                   "The speed of each lane, at which the PCIe link has trained."};
+inline constexpr Metric kPcieMaxSpeed{
+    "rdma_pcie_max_transfers_per_second", "device end",
+    "The highest speed of that end of the link: adapter or slot."};
+inline constexpr Metric kPcieErrors{
+    "rdma_pcie_errors_total", "device severity",
+    "Errors that the adapter reported through AER: correctable, nonfatal or fatal."};
+
 inline constexpr Metric kPortInfo{"rdma_port_info", "device port link_layer netdev", "Always 1."};
 inline constexpr Metric kPortState{"rdma_port_state_id", "device port",
                                    "0 NOP, 1 DOWN, 2 INIT, 3 ARMED, 4 ACTIVE, 5 ACTIVE_DEFER."};
@@ -122,6 +142,18 @@ inline constexpr Metric kPortPhysicalState{
     "PHY_TEST, 9 OFFLINE, 11 TEST."};
 inline constexpr Metric kPortRate{"rdma_port_rate_bytes_per_second", "device port",
                                   "The link's rate."};
+inline constexpr Metric kPortBondedLinks{
+    "rdma_port_bonded_links", "device port",
+    "The links, up or down, over which a bonded port spreads its traffic."};
+inline constexpr Metric kPortRepresentor{
+    "rdma_port_representor", "device port",
+    "Always 1, for a port that stands for a virtual function or subfunction in switchdev mode."};
+inline constexpr Metric kPortMtu{
+    "rdma_port_netdev_mtu_bytes", "device port",
+    "The MTU of an Ethernet port's network device, which bounds RoCE's own."};
+inline constexpr Metric kPortGidType{
+    "rdma_port_gid_type_info", "device port gid_type",
+    "Always 1, for each version of RoCE that an Ethernet port offers."};
 inline constexpr Metric kPortTransmitBytes{"rdma_port_transmit_bytes_total", "device port",
                                            "Bytes sent, on every adapter that counts them."};
 inline constexpr Metric kPortReceiveBytes{"rdma_port_receive_bytes_total", "device port",
@@ -139,6 +171,10 @@ inline constexpr Metric kPortStatSaturated{
 inline constexpr Metric kHwStat{
     "rdma_hw_stat_total", "device port counter",
     "Driver counters under the driver's own names. Those of the whole device have no port."};
+inline constexpr Metric kHwEvents{
+    "rdma_hw_events_total", "device port netdev event counter",
+    "The drivers' counters whose meaning is known, under one name for all vendors. Counters of one "
+    "event can overlap, so do not add them."};
 inline constexpr Metric kHwLevel{"rdma_hw_level", "device port counter",
                                  "Driver statistics that are levels, such as active_qps."};
 inline constexpr Metric kHwStatEnabled{"rdma_hw_stat_enabled", "device port counter",
@@ -185,8 +221,8 @@ inline constexpr std::array kOfDevices = {&kDeviceInfo, &kResourceCurrent, &kRes
 inline constexpr std::array kOfOwners = {
     &kProcessResources,      &kProcessUnusedResources, &kProcessQps,
     &kProcessCmIds,          &kProcessCqEntries,       &kProcessMrBytes,
-    &kProcessImplicitOdpMrs, &kProcessAgedMrs,         &kProcessAgedMrBytes,
-    &kProcessHwStat};
+    &kProcessImplicitOdpMrs, &kProcessUnsizedMrs,      &kProcessAgedMrs,
+    &kProcessAgedMrBytes,    &kProcessHwStat};
 inline constexpr std::array kOfLeaks = {&kLeakedResources, &kLeakObjectRate, &kLeakByteRate,
                                         &kLeakExhaustion};
 inline constexpr std::array kOfWorkloads = {&kWorkloadInfo, &kWorkloadProcesses,
@@ -195,10 +231,16 @@ inline constexpr std::array kOfWorkloads = {&kWorkloadInfo, &kWorkloadProcesses,
 inline constexpr std::array kOfProcesses = {&kProcessInfo,        &kProcessStartTime,
                                             &kProcessPinnedBytes, &kProcessMemlockLimit,
                                             &kCgroupCurrent,      &kCgroupMax};
+inline constexpr std::array kOfPcie = {&kNumaNode,  &kPcieLanes,    &kPcieMaxLanes,
+                                       &kPcieSpeed, &kPcieMaxSpeed, &kPcieErrors};
 inline constexpr std::array kOfPorts = {&kPortInfo,
                                         &kPortState,
                                         &kPortPhysicalState,
                                         &kPortRate,
+                                        &kPortBondedLinks,
+                                        &kPortRepresentor,
+                                        &kPortMtu,
+                                        &kPortGidType,
                                         &kPortTransmitBytes,
                                         &kPortReceiveBytes,
                                         &kPortTransmitPackets,
@@ -206,6 +248,7 @@ inline constexpr std::array kOfPorts = {&kPortInfo,
                                         &kPortStat,
                                         &kPortStatSaturated,
                                         &kHwStat,
+                                        &kHwEvents,
                                         &kHwLevel,
                                         &kHwStatEnabled,
                                         &kQpSets,
@@ -230,6 +273,7 @@ inline constexpr auto kGroups = std::to_array<Group>({
     {"Leaks", kOfLeaks},
     {"Workloads", kOfWorkloads},
     {"Processes and cgroups", kOfProcesses},
+    {"PCIe", kOfPcie},
     {"Ports and counters", kOfPorts},
     {"The exporter", kOfTheExporter},
 });

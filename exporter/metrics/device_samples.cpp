@@ -1,3 +1,4 @@
+#include "collectors/counters/vendors.hpp"
 #include "exporter/metrics/samples.hpp"
 #include "netlink/names.hpp"
 #include "netlink/protocol.hpp"
@@ -20,6 +21,29 @@ void add_port(const PortView& port, DeviceSamples& samples) {
   samples.add<kPortState>(port.state, port.number);
   samples.add<kPortPhysicalState>(port.physical_state, port.number);
   samples.add<kPortRate>(port.bytes_per_second, port.number);
+  samples.add<kPortBondedLinks>(port.bonded_links, port.number);
+  samples.add<kPortMtu>(port.mtu, port.number);
+  if (port.is_representor) samples.add<kPortRepresentor>(1, port.number);
+  for (const std::string& type : port.gid_types) samples.add<kPortGidType>(1, port.number, type);
+}
+
+void add_pcie(const PcieLink& link, DeviceSamples& samples) {
+  samples.add<kNumaNode>(link.numa_node);
+  samples.add<kPcieLanes>(link.current.lanes);
+  samples.add<kPcieSpeed>(link.current.transfers_per_second);
+  for (const auto& [end, most] :
+       {std::pair("adapter", link.adapter_max), {"slot", link.slot_max}}) {
+    samples.add<kPcieMaxLanes>(most.lanes, end);
+    samples.add<kPcieMaxSpeed>(most.transfers_per_second, end);
+  }
+  for (const auto& [severity, count] : link.errors) samples.add<kPcieErrors>(count, severity);
+}
+
+void add_event(CounterGroup group, const Counter& counter, DeviceSamples& samples) {
+  const auto meaning = meaning_of(group, counter.name);
+  if (!is_event(meaning)) return;
+  samples.add<kHwEvents>(counter.value, counter.port, counter.netdev, name_of(*meaning),
+                         counter.name);
 }
 
 void add_counter(const Counter& counter, DeviceSamples& samples) {
@@ -41,9 +65,11 @@ void add_counter(const Counter& counter, DeviceSamples& samples) {
       return samples.add<kPortStat>(value, port, name);
     case Source::driver:
       if (type == Type::level) return samples.add<kHwLevel>(value, port, name);
+      add_event(CounterGroup::hw, counter, samples);
       return samples.add<kHwStat>(value, port, name);
     case Source::netdev:
       if (type == Type::level) return samples.add<kNetdevLevel>(value, port, netdev, name);
+      add_event(CounterGroup::netdev, counter, samples);
       return samples.add<kNetdevStat>(value, port, netdev, name);
   }
 }
@@ -81,6 +107,7 @@ DeviceSamples samples_of_device(const DeviceView& device) {
                              info->driver, info->board_id, info->pci_address, info->parent,
                              info->netns);
   }
+  if (device.pcie) add_pcie(*device.pcie, samples);
   for (const Use& use : device.uses) add_use(use, samples);
   for (const PortView& port : device.ports) add_port(port, samples);
   for (const Counter& counter : device.counters) add_counter(counter, samples);

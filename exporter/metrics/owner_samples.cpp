@@ -52,8 +52,11 @@ void add_cqs(const Holding& cqs, OwnerSamples& samples) {
 void add_mrs(const Holding& mrs, OwnerSamples& samples) {
   if (mrs.has_sizes) {
     samples.add<kProcessMrBytes>(mrs.all.size);
-    samples.add<kProcessImplicitOdpMrs>(
-        tallies_by(mrs, &Traits::size)[Traits::Size::whole_address_space].objects);
+    auto by_size = tallies_by(mrs, &Traits::size);
+    samples.add<kProcessImplicitOdpMrs>(by_size[Traits::Size::whole_address_space].objects);
+    if (by_size.contains(Traits::Size::unreported)) {
+      samples.add<kProcessUnsizedMrs>(by_size[Traits::Size::unreported].objects);
+    }
   }
   for (std::size_t step = 0; mrs.has_ages && step < kAgeSteps.size(); ++step) {
     samples.add<kProcessAgedMrs>(mrs.aged[step].objects, kAgeSteps[step].name);

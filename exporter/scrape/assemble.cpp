@@ -37,6 +37,7 @@ void add_device_report(const Report& report, DeviceView& view) {
   for (const auto& [resource, value] : report.limits) view.use(resource).max = value;
   for (const auto& [resource, value] : report.ceilings) view.use(resource).ceiling = value;
   if (report.info) view.info = report.info;
+  if (report.pcie) view.pcie = report.pcie;
   view.ports.insert(view.ports.end(), report.ports.begin(), report.ports.end());
   view.counters.insert(view.counters.end(), report.counters.begin(), report.counters.end());
 }

@@ -237,12 +237,22 @@ class Doctor {
   void examine_counter_mode(const DeviceView& device, std::uint32_t index, std::uint32_t port) {
     const auto mode = nldev::get_counter_mode(host_, index, port);
     const std::string link = fmt::format("{}/{}", device.name, port);
-    if (mode && mode->groups_by_pid)
-      return add(Level::ok, "counter mode", link + " counts by process");
+    if (!mode) return;
     // Netlink does not tell whether a driver has counter sets, until they are in use.
     const bool is_mlx5 = device.info && device.info->driver.starts_with("mlx5");
-    if (!mode || (!mode->is_automatic && !is_mlx5)) return;
-    add(Level::note, "counter mode", link + " does not count by process",
+    if (is_mlx5 && mode->is_automatic) {
+      add(Level::note, "UCX",
+          link + " binds QPs to counter sets, which can break UCX 1.14 and later",
+          "UCX may fail to create QPs, or its traffic be counted for another process",
+          "give UCX jobs UCX_IB_COUNTER_SET_ID, with the id that UCX_LOG_LEVEL=debug prints while "
+          "the mode is off; or run: rdma statistic qp set link " +
+              link + " auto off");
+    }
+    if (mode->groups_by_pid) return add(Level::ok, "counter mode", link + " counts by process");
+    if (!mode->is_automatic && !is_mlx5) return;
+    add(Level::note, "counter mode",
+        link + " does not count by process" +
+            (is_mlx5 ? "; UCX 1.14 and later need UCX_IB_COUNTER_SET_ID once it does" : ""),
         "rdma_process_hw_stat_total", "rdma statistic qp set link " + link + " auto type,pid on");
   }
 

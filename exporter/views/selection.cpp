@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/strings.hpp"
+#include "collectors/processes/workload.hpp"
 #include "exporter/formats/printable.hpp"
 #include "netlink/names.hpp"
 
@@ -91,7 +92,9 @@ bool Selection::matches(const Owner& process, std::optional<std::uint32_t> threa
     return name == printable(comm) || name == printable(comm.substr(0, kCommBytes)) ||
            (process.id.pid == 0 && name == "[" + comm + "]");
   };
-  const auto is_job = [&](const std::string& job) { return job == work.hpc_job; };
+  const auto is_job = [&](const std::string& job) {
+    return job == work.hpc_job || work.hpc_job.starts_with(job + "[");
+  };
   const auto is_pod = [&](const std::string& pod) {
     return pod == work.pod || pod == work.pod_uid ||
            (!work.pod.empty() && pod == work.name_space + "/" + work.pod);
@@ -105,11 +108,14 @@ bool Selection::cannot_judge(const Owner& process) const {
   const Workload& work = process.workload();
   const bool is_hidden = work.cgroup.empty();
   // Only a step's daemon knows the job number behind one of Slurm's opaque ids, and it has exited.
-  const bool has_opaque_job = !work.hpc_job.empty() && !parse_number(work.hpc_job);
+  const bool has_opaque_job = is_opaque_job_id(work.hpc_job);
+  // Some cgroups name an array, and not which of its elements they hold.
+  const bool may_be_the_element = std::ranges::any_of(
+      jobs, [&](const std::string& job) { return job.starts_with(work.hpc_job + "["); });
   const bool has_nameless_pod = !work.pod_uid.empty() && work.pod.empty();
   Selection judged = *this;
   if (process.comm.empty()) judged.comms.clear();
-  if (is_hidden || has_opaque_job) judged.jobs.clear();
+  if (is_hidden || has_opaque_job || may_be_the_element) judged.jobs.clear();
   if (is_hidden || has_nameless_pod) judged.pods.clear();
   return judged.matches(process) && !matches(process);
 }

@@ -147,6 +147,7 @@ class Judge {
     for (const DeviceView& device : view_.devices) {
       if (device.ports.empty()) unreadable.push_back(device.name + ": cannot see its ports");
       for (const PortView& port : device.ports) {
+        if (port.is_representor) continue;
         const std::string name = fmt::format("{}: port {}", device.name, port.number);
         if (port.is_active()) {
           ++active;

@@ -133,5 +133,20 @@ TEST_CASE("The doctor tells the causes of missing limits apart") {
   CHECK(advice({Reason::failed, "open", EAGAIN}, true).find("hca_handle") != std::string::npos);
 }
 
+TEST_CASE_METHOD(Scene, "The doctor warns of UCX where mlx5 binds QPs to counter sets") {
+  const std::string driver = GENERATE("mlx5_core", "ionic");
+  const bool is_automatic = GENERATE(false, true);
+  host->files["sys/class/infiniband/mlx5_0/device/driver"] = "../drivers/" + driver;
+  host->intercept = [&](const FakeHost::Asked& asked) -> std::optional<FakeHost::Datagrams> {
+    if (!asked.attributes.contains(RDMA_NLDEV_ATTR_STAT_MODE)) return std::nullopt;
+    return {{wire::data(is_automatic
+                            ? wire::u32(RDMA_NLDEV_ATTR_STAT_AUTO_MODE_MASK, RDMA_COUNTER_MASK_PID)
+                            : wire::u32(RDMA_NLDEV_ATTR_STAT_MODE, RDMA_COUNTER_MODE_NONE))}};
+  };
+  const auto findings = diagnose(*host, view_now(*this));
+  CHECK(std::ranges::count(findings, "UCX", &Finding::subject) ==
+        (is_automatic && driver == "mlx5_core" ? 1 : 0));
+}
+
 }  // namespace
 }  // namespace rdma

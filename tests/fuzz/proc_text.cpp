@@ -22,7 +22,8 @@ void fuzz(std::string_view input) {
     std::ignore = labelled_number(input, label, 16);
   }
   for (const CgroupWorkload& workload : {workload_of_path(input), workload_of_process(input)}) {
-    insist(is_part(workload.cgroup) && is_part(workload.hpc_job) && is_part(workload.container_id),
+    const std::string job = workload.hpc_job.substr(0, workload.hpc_job.find('['));
+    insist(is_part(workload.cgroup) && is_part(job) && is_part(workload.container_id),
            "a workload's names are not made up");
   }
   insist(is_part(job_in_step_title(input)), "a job is not made up");

@@ -43,6 +43,7 @@ COMPLETION = "deploy/completion/rdma-resource-exporter.bash"
     (["check", "--job", ""], "--job"),
     (["check", "--job=", "--expect-active"], "--job"),
     (["check", "--job", "--expect-active"], "--job needs a value"),
+    (["--job.pattern", "job_[0-9]+"], "no group"),
     (["check", "--job", "3385.0"], "SLURM_JOB_ID"),
     (["check", "--job", "3385_1"], "SLURM_JOB_ID"),
     (["check", "--threshold", "0.9"], "90%"),
@@ -115,7 +116,7 @@ def test_print_ends_quietly_on_a_closed_pipe_but_not_on_a_full_disk(run):
 
 @pytest.mark.parametrize("page, file", [
     ("metrics", "docs/metrics.md"), ("man", "deploy/man/rdma-resource-exporter.1"),
-    ("bash", COMPLETION)])
+    ("vendors", "docs/vendors.md"), ("bash", COMPLETION)])
 def test_generated_file_is_current(page, file):
     generated = subprocess.check_output([BUILD / "rdma-reference", page], text=True)
     assert (REPOSITORY / file).read_text() == generated, "run scripts/generate"

@@ -118,6 +118,28 @@ def test_irdma(read):
     assert counters(metrics)["RxECNMrkd"] == 6
 
 
+def test_ionic_and_mana_traffic(read):
+    metrics = read({
+        **port(1, "", "Ethernet", hw_counters={
+            "tx_rdma_ucast_bytes": 1000, "tx_rdma_mcast_bytes": 1, "rx_rdma_ucast_bytes": 2000,
+            "rx_rdma_mcast_bytes": 2}),
+        **port(2, "", "Ethernet", hw_counters={
+            "tx_bytes": 100, "rx_bytes": 200, "tx_packets": 1, "rx_packets": 2,
+            "current_rate": 7})})
+    assert traffic(metrics, port=1) == [1001, 2002, None, None]
+    assert traffic(metrics, port=2) == [100, 200, 1, 2]
+    assert counters(metrics, "rdma_hw_level") == {"current_rate": 7}
+
+
+def test_known_counters_are_also_events(read):
+    names = {"oos_drop_count": 1, "rx_out_of_buffer": 2, "np_cnp_sent": 3, "never_heard_of": 4}
+    metrics = read({"hw_counters/reg_mr_err": 5, **port(1, "", "Ethernet", hw_counters=names)})
+    assert counters(metrics, port=1) == names
+    assert metrics.sum_by("rdma_hw_events_total", "event") == {
+        "sequence_error": 1, "out_of_buffer": 2, "congestion_notification": 3,
+        "refused_creation": 5}
+
+
 def test_hfi1(read):
     names = {"SwLinkUp,32": 1, "SwLinkUp_32": 2, "Tx Wait": 3}
     metrics = read({"hw_counters/DRIVER_CtxtsOpen": 4, "hw_counters/RxTIDFullEr,32": 5,

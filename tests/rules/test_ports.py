@@ -91,3 +91,81 @@ def test_a_device_that_disappeared(promtool):
         'rdma_collector_success{instance="unreachable",collector="devices"}': gone,
         'rdma_collector_success{instance="unreachable",collector="info",device="d0"}': gone,
     }, [("RdmaDeviceMissing", {"device": "d0"}, "n1 no longer has d0.")])
+
+
+def test_a_renamed_device_has_not_disappeared(promtool):
+    identity = 'node_guid="02",pci_address="0000:3b:00.0"'
+    promtool(14, {
+        'rdma_collector_success{collector="devices"}': 1,
+        f'rdma_device_info{{device="old",{identity}}}': "1+0x5 stale",
+        f'rdma_device_info{{device="new",{identity}}}': "_x6 1+0x8",
+        'rdma_device_info{device="d0",node_guid="03",pci_address="0000:3b:00.1"}': "1+0x5 stale",
+    }, [("RdmaDeviceMissing", {"device": "d0"}, "n1 no longer has d0.")])
+
+
+def test_events_alert_whatever_the_vendor_calls_them(promtool):
+    def event(device, meaning, name):
+        return port("hw_events_total", device, f'event="{meaning}",counter="{name}"')
+
+    promtool(30, {
+        event("d0", "link_error", "a"): "0+6x30", event("d0", "receive_drop", "b"): "0+1200x30",
+        event("d0", "pause", "c"): "0+120000x30", event("d0", "refused_creation", "d"): "0+10x30",
+        event("d1", "congestion_notification", "e"): "0+900000x30",
+        event("d1", "refused_creation", "d"): "5 5 9+0x28",
+    }, [(alert, {**D0, "counter": name}, f"{name} rises by {rate} d0 on n1.")
+        for alert, name, rate in [("RdmaPortLinkErrors", "a", "6 a minute on port 1 of"),
+                                  ("RdmaPortTransportErrors", "b", "20 a second on port 1 of"),
+                                  ("RdmaPortPaused", "c", "2k a second on port 1 of"),
+                                  ("RdmaCreationsRefused", "d", "10 a minute on")]])
+
+
+def test_ports_in_lasting_trouble(promtool):
+    def saturated(device, name):
+        return port("port_stat_saturated", device, f'counter="{name}"')
+
+    promtool(130, {
+        counter("port", "d0", "link_downed"): "7+0x39 8+0x39 9+0x39 10+0x10",
+        counter("port", "twice", "link_downed"): "7+0x39 8+0x39 9+0x50",
+        port("port_state_id", "d1"): 2, port("port_state_id", "booting"): "2+0x9 4+0x120",
+        port("port_state_id", "d2"): 4, saturated("d2", "symbol_error"): 1,
+        saturated("d2", "link_downed"): 1, saturated("booting", "port_xmit_wait"): 1,
+        port("port_state_id", "uncabled"): 1, saturated("uncabled", "symbol_error"): 1,
+        port("port_state_id", "representor"): "4+0x9 1+0x120",
+        port("port_representor", "representor"): 1,
+    }, [("RdmaPortUnstable", D0, "Port 1 of d0 on n1 went down 3 times in 12 hours."),
+        ("RdmaPortNotConfigured", {**D0, "device": "d1"},
+         "Port 1 of d1 on n1 has a link, but has not become active."),
+        ("RdmaPortCountersSaturated", {**D0, "device": "d2"}, "Port 1 of d2 on n1 has error "
+         "counters that have stopped at their highest value: 2.")])
+
+
+def test_a_bond_is_compared_link_by_link(promtool):
+    series = {}
+    for device, rate in [("d0", 25), ("whole", 50), ("plain", 25)]:
+        series.update({f'rdma_device_info{{device="{device}"}}': 1, port("port_info", device): 1,
+                       port("port_state_id", device): 4,
+                       port("port_rate_bytes_per_second", device): rate})
+    series.update({port("port_bonded_links", bond): 2 for bond in ("d0", "whole")})
+    promtool(20, series, [(
+        "RdmaPortSlow", D0,
+        "Port 1 of d0 on n1 runs at 50% of the rate of the host's fastest such port.")])
+
+
+def test_pcie(promtool):
+    series = {}
+    for device, state, lanes, speed, slot_speed in [
+            ("d0", 4, 8, 32, 32), ("old_slot", 4, 16, 16, 16), ("idle", 1, 16, 2.5, 32)]:
+        at = f'device="{device}"'
+        series.update({
+            port("port_state_id", device): state, f"rdma_pcie_lanes{{{at}}}": lanes,
+            f'rdma_pcie_max_lanes{{{at},end="adapter"}}': 16,
+            f"rdma_pcie_transfers_per_second{{{at}}}": speed,
+            f'rdma_pcie_max_transfers_per_second{{{at},end="adapter"}}': 32,
+            f'rdma_pcie_max_transfers_per_second{{{at},end="slot"}}': slot_speed})
+    promtool(20, {
+        **series, 'rdma_pcie_errors_total{device="d0",severity="fatal"}': "0+0x9 2+0x10",
+        'rdma_pcie_errors_total{device="idle",severity="nonfatal"}': 40,
+        'rdma_pcie_errors_total{device="idle",severity="correctable"}': "900+1x20",
+    }, [("RdmaPcieLinkDegraded", {"device": "d0"}, "The PCIe link of d0 on n1 has 50% of the "
+         "bandwidth that the adapter and its slot allow."),
+        ("RdmaPcieErrors", {"device": "d0"}, "d0 on n1 has reported 2 PCIe errors in 30 minutes.")])

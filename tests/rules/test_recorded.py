@@ -60,8 +60,8 @@ def host_with_127_ranks():
         f'rdma_process_leak_objects_per_second{{{leaker},resource="mr"}}': 0.25,
         f"rdma_process_leak_bytes_per_second{{{leaker}}}": 1024,
         f'rdma_process_leak_exhaustion_seconds{{{leaker},resource="mr",limit="memlock"}}': 90000}
-    for counter in ("out_of_seq_request", "rcvd_seq_err", "rcvd_rnr_err", "retry_exceeded_err"):
-        series[f'rdma_hw_stat_total{{{port},counter="{counter}"}}'] = 0
+    for counter in range(7):
+        series[f'rdma_hw_events_total{{{port},event="timeout",counter="{counter}"}}'] = 0
     for resource in (*KINDS, "srq", "cm_id"):
         series[f'rdma_resource_current{{device="d0",resource="{resource}"}}'] = "1000+15x50"
         if resource not in ("ctx", "cm_id"):
@@ -89,7 +89,7 @@ def host_with_127_ranks():
 
 def test_a_large_job_has_exact_totals_in_few_series(promtool):
     promtool(50, host_with_127_ranks(), firing=None, values={
-        'count({__name__=~"rdma_.*:.*"})': {"{}": 117},
+        'count({__name__=~"rdma_.*:.*"})': {"{}": 120},
         'sum by (workload) (rdma_workload:used:sum{resource="mr_bytes"})': {
             '{workload="job/42"}': 127, '{workload="app"}': 1, '{workload="[ib_core]"}': 1},
         "sum by (workload) (rdma_workload:pinned_bytes:sum)": {

@@ -41,8 +41,10 @@ def test_port_follows_its_link(lab):
     assert metrics.value("rdma_port_physical_state_id") == 5
     gigabits = float(lab.run("cat /sys/class/infiniband/flap/ports/1/rate").split()[0])
     assert metrics.value("rdma_port_rate_bytes_per_second") == gigabits * 1e9 / 8
-    lab.run(f"ip link set {link} down")
+    assert set(metrics.sum_by("rdma_port_gid_type_info", "gid_type")) == {"RoCE v2"}
+    lab.run(f"ip link set {link} mtu 4200 down")
     metrics = exporter.scrape()
+    assert metrics.value("rdma_port_netdev_mtu_bytes") == 4200
     assert metrics.value("rdma_port_state_id") == 1
     assert metrics.value("rdma_port_physical_state_id") == 3
 
@@ -84,13 +86,19 @@ def test_port_of_a_pod_does_not_get_the_statistics_of_a_namesake(lab):
 @pytest.mark.parametrize("netdev", ["bond7", "left"])
 def test_bonded_port_has_the_statistics_of_each_link(lab, netdev):
     lab.undo_with("for link in bond7 left right; do ip link delete $link; done")
-    lab.run("modprobe bonding max_bonds=0 && ip link add bond7 type bond mode active-backup && "
+    lab.run("modprobe bonding max_bonds=0 && "
+            "ip link add bond7 type bond mode balance-xor miimon 100 && "
             "ip link add left index 700 type veth peer name far_left index 701 && "
             "ip link add right index 710 type veth peer name far_right index 711 && "
             "ip link set left master bond7 && ip link set right master bond7 && "
             f"ip link set bond7 up && rdma link add bonded type rxe netdev {netdev}")
     lab.undo_with("rdma link delete bonded")
     assert peers_by_netdev(lab, "bonded") == {"left": 701, "right": 711}
+    lab.run("ip link set far_left up && ip link set far_right up")
+    exporter = lab.exporter("--device.include bonded")
+    # A veth link has 10 Gb/s.
+    eventually(lambda: exporter.scrape().value("rdma_port_rate_bytes_per_second") == 20e9 / 8)
+    assert exporter.scrape().value("rdma_port_bonded_links") == 2
 
 
 def test_levels_optional_and_device_counters(lab):

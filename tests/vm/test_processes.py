@@ -37,6 +37,12 @@ SHAPES = {
         {"hpc_job": "s5K1KKYAYG5D00", "unit": "slurmstepd.scope"},
     f"/kubepods/burstable/pod{UID}/{ID}/system.slice/slurmstepd.scope/job_43/step_0/user/task_1":
         {**POD, "hpc_job": "43", "unit": "slurmstepd.scope"},
+    "/pbs_jobs.service/jobid/7311[4].head": {"hpc_job": "7311[4]", "unit": "pbs_jobs.service"},
+    "/lsf/cluster1/job.640.8123.1700000000": {"hpc_job": "640"},
+    "/imp-shell-4-f3xQ9.service": {"hpc_job": "f3xQ9", "unit": "imp-shell-4-f3xQ9.service"},
+    "/ocs-jobs.slice/ocs.21.scope": {"hpc_job": "21", "unit": "ocs.21.scope"},
+    "/htcondor/condor_execute_slot1_2@n7": {"hpc_job": "slot1_2@n7"},
+    "/oar/ann_17": {"hpc_job": "17"},
     '/odd "name\\': {},
 }
 
@@ -50,7 +56,10 @@ def test_workload_labels(lab):
     lab.start(f"{daemon}; exec -a 'slurmstepd: [3385.0]' sleep 600")
     pids = {path: lab.workload("rxe0", "open", "app", before=moves[path]).pid for path in SHAPES}
 
-    metrics = lab.exporter("--path.pod-logs /run/tmp/logs/pods").scrape()
+    pattern = "--job.pattern '/oar/[a-z]+_([0-9]+)'"
+    for job in ("17", "'7311[4].head'"):
+        assert len(lab.json(f"check {pattern} --job {job}", status=1)["failures"]) == 1
+    metrics = lab.exporter(f"--path.pod-logs /run/tmp/logs/pods {pattern}").scrape()
     for path, labels in SHAPES.items():
         assert metrics.labels("rdma_process_info", pid=pids[path]) == {
             "pid": str(pids[path]), "comm": "app", "uid": "1000", "cgroup": path, **labels}

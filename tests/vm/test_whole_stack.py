@@ -14,8 +14,8 @@ from rules import RELEASED_RULE_FILES
 from tools import eventually
 
 SPEED = 180
-# Soft-RoCE has neither InfiniBand's performance counters nor Ethernet pause statistics.
-HARDWARE_ONLY = {"Link errors", "Pauses"}
+# Soft-RoCE has no InfiniBand performance counters, Ethernet pause statistics or PCIe link.
+HARDWARE_ONLY = {"Link errors", "Pauses", "PCIe links"}
 JOB = "/system.slice/slurmstepd.scope/job_4242"
 WINDOW = 3600 // SPEED
 ALERTS = {("RdmaMrLeak", "leaker", "rxe0"), ("RdmaExhaustionPredicted", "leaker", "rxe0"),

@@ -20,7 +20,8 @@ from tools import debian_program, eventually, free_ports
 SPEED = 60
 ALERTS = {rule["alert"] for rule in all_rules() if "alert" in rule}
 # The numbers in these alerts' words depend on the moment of evaluation.
-MOVING = re.compile(r"Rdma(Device|Memlock|Cgroup)(Exh|Near)|RdmaPort[FLTP]|RdmaCollector[FT]")
+MOVING = re.compile(r"Rdma(Device|Memlock|Cgroup)(Exh|Near)"
+                    r"|RdmaPort[FLTPU]|RdmaCreat|RdmaPcieE|RdmaCollector[FT]")
 APP = 'pid="7",comm="app"'
 OWNER = f'device="d0",{APP}'
 LEAKER = f'{OWNER},workload="job/42"'
@@ -91,6 +92,20 @@ def ports(minute):
         yield f'rdma_{metric}_stat_total{{device="down",port="1",counter="{counter}"}} 50000'
 
 
+def links(minute):
+    yield f"rdma_port_state_id{{{PORT}}} 4"
+    yield 'rdma_port_state_id{device="unmanaged",port="1"} 2'
+    yield f'rdma_port_stat_saturated{{{PORT},counter="symbol_error"}} 1'
+    yield f'rdma_port_stat_total{{{PORT},counter="link_downed"}} {int((minute + 15) / 18)}'
+    for event, rate in [("refused_creation", 10), ("retransmission", 100)]:
+        yield f'rdma_hw_events_total{{{PORT},event="{event}",counter="c"}} {int(rate * minute)}'
+    for name, now in [("lanes", 8), ("transfers_per_second", 16)]:
+        yield f'rdma_pcie_{name}{{device="d0"}} {now}'
+        yield f'rdma_pcie_max_{name}{{device="d0",end="adapter"}} 16'
+    yield f'rdma_pcie_errors_total{{device="d0",severity="fatal"}} {int(minute / 5)}'
+    yield 'rdma_pcie_errors_total{device="unmanaged",severity="fatal"} 7'
+
+
 def collectors(minute):
     yield 'rdma_process_resources{device="d0",pid="7",resource="mr"} 9'
     for name, works, errors, cost in [("qp", 0, int(minute), 0.1), ("mr", 1, 3, 70)]:
@@ -111,7 +126,7 @@ class Hosts(http.server.ThreadingHTTPServer):
             "leaks": leaks, "mended": leaks, "unreachable": leaks, "workloads": workloads,
             "growing": lambda minute: limits(81000 + int(90 * minute)),
             "stepped": lambda minute: limits(60000 if minute < 25 else 90000),
-            "ports": ports, "collectors": collectors, "down": None}
+            "ports": ports, "links": links, "collectors": collectors, "down": None}
 
 
 class Handler(http.server.BaseHTTPRequestHandler):

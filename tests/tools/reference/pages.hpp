@@ -4,6 +4,7 @@
 namespace rdma {
 
 void write_metrics_page();
+void write_vendors_page();
 void write_man_page();
 void write_bash_completion();
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "collectors/device.hpp"
+
+namespace rdma {
+
+Path netdev_file(std::string_view netdev, std::string_view name);
+
+// The links that carry the port's traffic: the members of its bond, or else the netdev itself.
+std::vector<std::string> links_behind(Host& host, const std::string& netdev, const Device& device);
+
+struct BondRate {
+  double bytes_per_second = 0;
+  std::size_t links = 0;
+};
+
+// Absent unless the port spreads its traffic over several links.
+std::optional<BondRate> bond_rate_of(Host& host, const std::string& netdev, const Device& device);
+
+}  // namespace rdma

@@ -1,0 +1,27 @@
+#include <fmt/format.h>
+
+#include "base/strings.hpp"
+#include "collectors/counters/vendors.hpp"
+#include "tests/tools/reference/pages.hpp"
+
+namespace rdma {
+
+void write_vendors_page() {
+  fmt::print(R"(# Vendors' counters
+
+`scripts/generate` writes this page from `collectors/counters/vendor_table.cpp`. A counter is matched by its
+name alone, whatever the driver. [Ports and counters](counters.md) explains the meanings, and says what was
+tested. The meanings are model-labelled, from the names and the sources, which are below Linux's `drivers/`.
+Names can be shell patterns, and `?` stands for a space.
+)");
+  for (const Vendor& vendor : all_vendors()) {
+    fmt::print("\n## {}{}\n\nFrom {}.\n\n| Meaning | Counters |\n|---|---|\n", vendor.driver,
+               vendor.group == CounterGroup::netdev ? " (ethtool)" : "", vendor.source);
+    for (const auto& [meaning, names] : vendor.counters) {
+      fmt::print("| {} | `{}` |\n", name_of(meaning),
+                 fmt::join(split(names, ' '), meaning < Meaning::level ? "` + `" : "`, `"));
+    }
+  }
+}
+
+}  // namespace rdma
