@@ -8,6 +8,7 @@ install(FILES deploy/systemd/rdma-resource-exporter.service
 install(FILES deploy/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME ${PROJECT_NAME}.conf)
 # Installed as an example and not into /etc, so that reinstalling keeps the operator's settings.
 install(FILES deploy/systemd/environment DESTINATION ${data})
+install(PROGRAMS deploy/slurm/epilog DESTINATION ${data}/slurm)
 install(FILES deploy/man/rdma-resource-exporter.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES deploy/completion/rdma-resource-exporter.bash
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${PROJECT_NAME})

@@ -13,6 +13,9 @@ _rdma_resource_exporter() {
     --comm
     --job
     --pod
+    --uid
+    --started-after
+    --outside-jobs
     --state
     --rkey
     --lkey
@@ -29,6 +32,9 @@ _rdma_resource_exporter() {
     --comm
     --job
     --pod
+    --uid
+    --started-after
+    --outside-jobs
     --threshold
     --expect-devices
     --expect-active
@@ -138,6 +144,8 @@ _rdma_resource_exporter() {
   values[--comm]='NAME,...'
   values[--job]='ID,...'
   values[--pod]='NAME,...'
+  values[--uid]='UID,...'
+  values[--started-after]='SECONDS'
   values[--state]='STATE,...'
   values[--rkey]='KEY,...'
   values[--lkey]='KEY,...'

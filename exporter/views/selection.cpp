@@ -18,6 +18,10 @@ bool is_unset_or_any(const std::vector<Value>& filter, const Test& test) {
   return filter.empty() || std::any_of(filter.begin(), filter.end(), test);
 }
 
+std::optional<double> start_time_of(const Owner& process) {
+  return process.details ? process.details->start_time : std::nullopt;
+}
+
 bool equals_in_any_case(const std::string& left, const std::string& right) {
   return ::strcasecmp(left.c_str(), right.c_str()) == 0;
 }
@@ -99,8 +103,12 @@ bool Selection::matches(const Owner& process, std::optional<std::uint32_t> threa
     return pod == work.pod || pod == work.pod_uid ||
            (!work.pod.empty() && pod == work.name_space + "/" + work.pod);
   };
-  return is_unset_or_any(pids, is_pid) && is_unset_or_any(comms, is_comm) &&
-         is_unset_or_any(jobs, is_job) && is_unset_or_any(pods, is_pod);
+  const auto is_uid = [&](std::uint32_t uid) { return process.uid == uid; };
+  if (started_after && start_time_of(process) < static_cast<double>(*started_after)) return false;
+  if (is_outside_jobs && (work.cgroup.empty() || !work.hpc_job.empty())) return false;
+  return is_unset_or_any(uids, is_uid) && is_unset_or_any(pids, is_pid) &&
+         is_unset_or_any(comms, is_comm) && is_unset_or_any(jobs, is_job) &&
+         is_unset_or_any(pods, is_pod);
 }
 
 bool Selection::cannot_judge(const Owner& process) const {
@@ -117,6 +125,9 @@ bool Selection::cannot_judge(const Owner& process) const {
   if (process.comm.empty()) judged.comms.clear();
   if (is_hidden || has_opaque_job || may_be_the_element) judged.jobs.clear();
   if (is_hidden || has_nameless_pod) judged.pods.clear();
+  if (!process.uid) judged.uids.clear();
+  if (!start_time_of(process)) judged.started_after.reset();
+  if (is_hidden) judged.is_outside_jobs = false;
   return judged.matches(process) && !matches(process);
 }
 

@@ -20,13 +20,17 @@ struct Selection {
   std::vector<std::string> comms;
   std::vector<std::string> jobs;
   std::vector<std::string> pods;
+  std::vector<std::uint32_t> uids;
+  std::optional<std::uint64_t> started_after;  // seconds since the epoch
+  bool is_outside_jobs = false;
   std::vector<std::uint32_t> ports;
   std::vector<std::string> states;
   std::vector<std::uint32_t> rkeys;
   std::vector<std::uint32_t> lkeys;
 
   bool names_processes() const {
-    return !pids.empty() || !comms.empty() || !jobs.empty() || !pods.empty();
+    return !pids.empty() || !comms.empty() || !jobs.empty() || !pods.empty() || !uids.empty() ||
+           started_after || is_outside_jobs;
   }
   bool names_keys() const { return !rkeys.empty() || !lkeys.empty(); }
 

@@ -3,7 +3,7 @@
 import contextlib
 
 from guest import NOBODY, Guest, Lab
-from tools import eventually
+from tools import REPOSITORY, eventually
 
 JOB = "/system.slice/slurmstepd.scope/job_78/step_0/user/task_0"
 FOREIGN_PIDS = f"unshare --pid --fork --mount-proc {NOBODY}"
@@ -48,6 +48,27 @@ def test_check_of_a_job(lab):
     assert lab.command("check --job 78")[0] == 0
     lab.workload("rxe1", "mr=1 orphan")
     assert lab.json("check --job 78", status=3)["unknowns"][0].startswith("rxe1: [unknown] holds")
+
+
+def test_the_epilog_drains_only_for_what_the_job_left(lab):
+    def epilog():
+        return lab.guest.attempt(
+            f"env SLURM_JOB_ID=78 SLURM_JOB_UID=1000 SLURM_JOB_START_TIME={began} "
+            f"{REPOSITORY}/deploy/slurm/epilog 2>&1")
+
+    lab.workload("rxe1", "mr=1", name="earlier")
+    began = int(lab.run("date +%s; sleep 2.1")) + 1
+    lab.workload("rxe1", "mr=1", name="other_user", launcher=NOBODY)
+    lab.workload("rxe1", "mr=1", name="other_job", before=lab.cgroup("/slurm/uid_1000/job_5"))
+    assert epilog() == (0, "")
+    for name, before in [("unkillable", lab.cgroup(JOB)), ("escaped", "")]:
+        left = lab.workload("rxe1", "mr=1", name=name, before=before)
+        status, text = epilog()
+        assert status == 1 and f"FAILED: rxe1: {name} (pid {left.pid}" in text
+        left.kill()
+    lab.workload("rxe1", "mr=1 orphan")
+    status, text = epilog()
+    assert status == 0 and "UNKNOWN" in text
 
 
 def test_check_of_devices_and_ports(lab):
