@@ -17,12 +17,16 @@ Model::Devices Model::devices() const {
 void Model::tidy(const std::set<std::string>& present_devices, Time now) {
   {
     const std::lock_guard lock(mutex_);
+    std::set<Time> losses;
     for (auto& [identity, device] : devices_) {
       device.missing_since = device.missing_since.value_or(now);
       if (present_devices.contains(identity)) device.missing_since.reset();
+      if (device.missing_since) losses.insert(*device.missing_since);
     }
+    while (losses.size() > kMaxLosses) losses.erase(losses.begin());
     std::erase_if(devices_, [&](const auto& entry) {
-      return now - entry.second.missing_since.value_or(now) > kDeviceGrace;
+      const std::optional<Time>& since = entry.second.missing_since;
+      return since && (now - *since > kDeviceGrace || !losses.contains(*since));
     });
   }
   processes_.keep_only([this] {

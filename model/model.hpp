@@ -10,6 +10,8 @@ class Model {
  public:
   // A device can be missing from one dump, or its namespace be unreachable for a while.
   static constexpr Duration kDeviceGrace = std::chrono::minutes(15);
+  // Virtual functions come and go for good, so only the devices of the latest few losses are kept.
+  static constexpr std::size_t kMaxLosses = 8;
 
   explicit Model(ModelSettings settings = {}) : settings_(std::move(settings)) {}
 
