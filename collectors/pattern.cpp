@@ -16,11 +16,11 @@ Result<std::shared_ptr<const RE2>> compile(const std::string& pattern) {
 }  // namespace
 
 Result<NameFilter> compile_pattern(const std::string& pattern) {
-  return compile(pattern).map([](const auto& compiled) -> NameFilter {
-    return [compiled](std::string_view name) {
-      return RE2::FullMatch(re2::StringPiece(name.data(), name.size()), *compiled);
-    };
-  });
+  const auto compiled = compile(pattern);
+  if (!compiled) return fail(compiled.error());
+  return [expression = *compiled](std::string_view name) {
+    return RE2::FullMatch(re2::StringPiece(name.data(), name.size()), *expression);
+  };
 }
 
 Result<TextFinder> compile_finder(const std::string& pattern) {
