@@ -150,8 +150,9 @@ def test_the_state_survives_a_stop_and_any_user_can_read_it(lab):
     lab.workload("rxe0", "mr=3")
     scrape(restart_with(lab, ""))
     lab.run(f"{SYSTEM} systemctl stop {NAME}")
-    assert lab.run(f"{SYSTEM} stat -c %a {STATE} {STATE}/*.state").split() == ["755", "644"]
-    lab.run(f"{SYSTEM} {NOBODY} test -r {STATE}/*.state")
+    file = f"{STATE}/{NAME}.state"
+    assert lab.run(f"{SYSTEM} stat -c %a {STATE} {file}").split() == ["755", "644"]
+    lab.run(f"{SYSTEM} {NOBODY} test -r {file}")
     for action in ("start", "restart"):
         lab.run(f"{SYSTEM} systemctl {action} {NAME}")
         eventually(lambda: has_restored_its_state(lab), pause=1)
