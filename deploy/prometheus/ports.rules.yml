@@ -104,7 +104,7 @@ groups:
           ) >= 3
           unless max_over_time(rdma_port:link_downs:increase30m[12h]) >= 3
           unless on (job, instance, device) rdma_device:virtual_function
-        for: 5m
+        for: 15m
         labels:
           severity: warning
         annotations:

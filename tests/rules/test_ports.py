@@ -124,7 +124,7 @@ def test_ports_in_lasting_trouble(promtool):
         return port("port_stat_saturated", device, f'counter="{name}"')
 
     promtool(130, {
-        counter("port", "d0", "link_downed"): "7+0x39 8+0x39 9+0x39 10+0x10",
+        counter("port", "d0", "link_downed"): "7+0x29 8+0x39 9+0x39 10+0x20",
         counter("port", "twice", "link_downed"): "7+0x39 8+0x39 9+0x50",
         port("port_state_id", "d1"): 2, port("port_state_id", "booting"): "2+0x9 4+0x120",
         port("port_state_id", "d2"): 4, saturated("d2", "symbol_error"): 1,
