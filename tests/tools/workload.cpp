@@ -8,6 +8,7 @@
 
 #include <arpa/inet.h>
 #include <infiniband/verbs.h>
+#include <linux/sched.h>
 #include <rdma/rdma_cma.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -82,6 +83,7 @@ class Workload {
         {"race", [&] { race(); }},
         {"clone", [&] { clone_processes(); }},  // COUNT, which each take the further steps
         {"orphan", [] { orphan(); }},
+        {"pid", [&] { go_on_with_pid(); }},      // PID; needs root
         {"retire", [] { end_first_thread(); }},  // the threads of live: go on
         {"wait", [] { wait_for_signal(); }},     // for SIGUSR1
     };
@@ -253,6 +255,17 @@ class Workload {
   static void orphan() {
     const pid_t child = ::fork();
     check(child >= 0, "fork");
+    if (child > 0) ::_exit(0);
+  }
+
+  // Setting ns_last_pid instead would race with every other new task, such as a kernel worker.
+  void go_on_with_pid() const {
+    const auto pid = static_cast<pid_t>(number(0, 0));
+    clone_args wish{.exit_signal = SIGCHLD,
+                    .set_tid = reinterpret_cast<std::uintptr_t>(&pid),
+                    .set_tid_size = 1};
+    const long child = ::syscall(SYS_clone3, &wish, sizeof wish);
+    check(child >= 0, "clone3");
     if (child > 0) ::_exit(0);
   }
 

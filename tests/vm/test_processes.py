@@ -156,11 +156,7 @@ def test_reused_pid_inherits_nothing(lab):
     pid = process.pid
     assert exporter.scrape().held(pid=pid)["mr"] == 2
     process.resume()
-    # Any other process that starts meanwhile takes the pid, so this may need several tries.
-    successor = lab.start(
-        f"for _ in $(seq 200); do echo {pid - 1} >/proc/sys/kernel/ns_last_pid; "
-        f"( test $BASHPID = {pid} && exec rdma-workload rxe0 cq=1 ); "
-        "test $? = 1 || break; done").until_ready()
+    successor = lab.workload("rxe0", f"pid={pid} cq=1", launcher="")
     assert successor.pid == pid
     metrics = exporter.scrape()
     assert metrics.held(pid=pid) == {"ctx": 1, "cq": 1}

@@ -4,7 +4,6 @@ import re
 import time
 
 from exposition import fetch
-from guest import USER
 from tools import eventually
 
 
@@ -52,8 +51,7 @@ def test_ages_survive_a_sigkill_and_pass_to_no_successor(lab, ageing):
         program.kill()
     lab.run(f"rdma link delete ageing && rdma link add ageing type rxe netdev {ageing.link} && "
             "chmod 666 /dev/infiniband/*")
-    lab.start(f"echo {old_pid - 1} >/proc/sys/kernel/ns_last_pid; "
-              f"{USER} rdma-workload ageing name={b'pool'.hex()} mr=20,8192 & wait").until_ready()
+    lab.workload("ageing", f"pid={old_pid} mr=20,8192", name="pool", launcher="")
     metrics = lab.exporter(ageing.flags).scrape()
     assert ids_of_pool() == old_ids and metrics.held(pid=old_pid, comm="pool")["mr"] == 20
     assert aged(metrics) == {"pool": 0}
