@@ -36,6 +36,8 @@ std::span<const CollectorSpec> all_collectors() {
       table<kSrqTable>(Lane::kernel, Role::finds_owners, "Shared receive queues by owner"),
       table<kCmIdTable>(Lane::kernel, Role::links_owners,
                         "Connection identifiers by owner and state"),
+      {"frmr_pools", Stage::tables, Lane::kernel, Role::none, true, make_frmr_pools_collector,
+       "Memory keys that the kernel keeps for fast registration"},
       {"ports", Stage::tables, Lane::adapter, Role::none, false, make_ports_collector,
        "Port states and rates"},
       {"pcie", Stage::tables, Lane::adapter, Role::none, false, make_pcie_collector,

@@ -19,6 +19,7 @@ struct Report {
   NamedValues limits;
   std::optional<DeviceInfo> info;
   std::optional<PcieLink> pcie;
+  std::optional<FrmrPools> frmr_pools;
   std::vector<PortView> ports;
   std::vector<Counter> counters;
 

@@ -42,6 +42,10 @@ class HolderList {
     }
   }
 
+  void add_odp(const OdpCounters& counters) {
+    for (const auto& [id, totals] : counters.totals()) holder(id).odp = totals;
+  }
+
   void finish() && {
     view_.holders.reserve(holders_.size());
     for (auto& [id, one] : holders_) {
@@ -96,6 +100,11 @@ bool ObjectStore::Walk::observe(const Object& object, Time now) {
   return table_->observe(object, now);
 }
 
+void ObjectStore::Walk::observe(const OdpReading& reading) {
+  const std::lock_guard lock(store_.mutex_);
+  store_.odp_.note(reading);
+}
+
 std::vector<std::string_view> ObjectStore::Walk::finish(bool skipped_nothing) {
   const std::lock_guard lock(store_.mutex_);
   table_->end_walk(skipped_nothing, store_.processes_);
@@ -130,6 +139,7 @@ std::set<OwnerId> ObjectStore::processes() const {
   std::set<OwnerId> ids;
   for (const auto& [kind, table] : tables_) table.add_processes_to(ids);
   counters_.add_processes_to(ids);
+  odp_.add_processes_to(ids);
   return ids;
 }
 
@@ -157,6 +167,11 @@ void ObjectStore::follow_links(const ViewScope& scope) {
     follow("cm_id", table_of("cm_id"));
   }
   counters_.book(has_qps ? &links : nullptr, processes_);
+  // During a walk, the readings are ahead of the table.
+  if (const auto mrs = tables_.find("mr");
+      mrs != tables_.end() && !being_walked_.contains(&mrs->second)) {
+    odp_.book(mrs->second, processes_);
+  }
 }
 
 void ObjectStore::add_leaks(const std::string& kind, const ObjectTable& table,
@@ -193,6 +208,7 @@ void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) {
     if (scope.asked.contains(kind)) add_leaks(kind, table, view);
   }
   if (scope.shows(kCounterSets)) holders.add_counters(counters_);
+  if (scope.shows("mr")) holders.add_odp(odp_);
   std::move(holders).finish();
 }
 

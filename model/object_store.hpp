@@ -42,6 +42,7 @@ class ObjectStore {
     explicit operator bool() const { return table_ != nullptr; }
     // False if this walk has seen the object already.
     bool observe(const Object& object, Time now);
+    void observe(const OdpReading& reading);
     template <typename Use>
     auto with_ledger(const Use& use) {
       const std::lock_guard lock(store_.mutex_);
@@ -82,6 +83,7 @@ class ObjectStore {
   std::map<std::string, ObjectTable, std::less<>> tables_;
   std::set<const ObjectTable*> being_walked_;
   SetCounters counters_;
+  OdpCounters odp_;
   std::atomic<std::uint64_t> walks_ = 0;
 };
 

@@ -32,6 +32,9 @@ class ObjectTable {
   void end_walk(bool skipped_nothing, const ProcessTable& processes);
 
   Ledger& ledger() { return ledger_; }
+  const OwnerId& owner_of(const Ledger::Record& record) const {
+    return groups_[record.group].owner;
+  }
   void add_processes_to(std::set<OwnerId>& processes) const;
 
   // The links of the objects whose owner is unknown, or rests on a QP number that can be reused.

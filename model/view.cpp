@@ -32,6 +32,22 @@ bool Holder::holds_objects() const {
   return std::any_of(held.begin(), held.end(), [](const auto& one) { return one.second; });
 }
 
+std::uint64_t Holder::unsized_mrs() const {
+  const Holding* const mrs = holding("mr");
+  if (mrs == nullptr) return 0;
+  std::uint64_t count = 0;
+  for (const auto& [traits, tally] : mrs->by_traits) {
+    if (traits.size == Traits::Size::unreported) count += tally.objects;
+  }
+  return count;
+}
+
+std::uint64_t DeviceView::unsized_mrs() const {
+  std::uint64_t count = 0;
+  for (const Holder& one : holders) count += one.unsized_mrs();
+  return count;
+}
+
 const Use* DeviceView::use_of(std::string_view resource) const {
   return first_where(uses, [&](const Use& one) { return one.resource == resource; });
 }
@@ -82,6 +98,10 @@ std::vector<const Holder*> HostView::ranked_holders() const {
            std::tie(left->weight, right->device, right->owner.id.pid, right->owner.comm);
   });
   return ranked;
+}
+
+bool HostView::has_unsized_mrs() const {
+  return std::ranges::any_of(devices, [](const DeviceView& one) { return one.unsized_mrs() > 0; });
 }
 
 std::vector<std::string> HostView::disagreements() const {

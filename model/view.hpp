@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "model/odp_counters.hpp"
 #include "model/set_counters.hpp"
 
 // The host as one scrape found it. Metrics, the page, the terminal and JSON all read this. Text is
@@ -9,6 +10,10 @@ namespace rdma {
 
 // Counted and limited like a kind of object, as in --ceiling.
 inline constexpr std::string_view kMrBytes = "mr_bytes";
+
+// Explains the mark that a sum of bytes gets where it lacks some MRs.
+inline constexpr std::string_view kUnsizedNote =
+    "+ and MRs whose length the driver does not report";
 
 // From these fractions of a limit on, use is shown as a warning, and as bad.
 inline constexpr double kHighUse = 0.8;
@@ -54,6 +59,14 @@ struct PcieLink {
   std::optional<std::uint32_t> numa_node;
 };
 
+// The memory keys that the kernel keeps ready for fast registration, summed over a device's pools.
+struct FrmrPools {
+  std::uint64_t pools = 0;
+  std::uint64_t idle = 0;
+  std::uint64_t in_use = 0;
+  std::uint64_t pinned = 0;  // how many an administrator has exempted from ageing
+};
+
 struct PortView {
   std::uint32_t number = 0;
   std::optional<std::uint32_t> state;
@@ -97,6 +110,7 @@ struct Holder {
   // Has each kind whose owners were read, with null where this owner holds none.
   std::map<std::string, std::shared_ptr<const Holding>, std::less<>> held;
   SetCounters::Totals counters;
+  OdpCounters::Totals odp;
   // The sum of its shares of each kind of object and of registered bytes, so that the top holder
   // of QPs ranks as high as the top holder of MRs.
   double weight = 0;
@@ -105,6 +119,8 @@ struct Holder {
   // Of a kind of object, or of kMrBytes. Absent if it could not be read.
   std::optional<double> amount(std::string_view resource) const;
   bool holds_objects() const;
+  // MRs whose length the driver does not report, and which kMrBytes therefore lacks.
+  std::uint64_t unsized_mrs() const;
 };
 
 // When a leak will reach the limit that binds first.
@@ -131,6 +147,7 @@ struct DeviceView {
   std::vector<std::uint32_t> port_numbers;
   std::optional<DeviceInfo> info;
   std::optional<PcieLink> pcie;
+  std::optional<FrmrPools> frmr_pools;
   std::vector<Use> uses;
   std::vector<PortView> ports;
   std::vector<Counter> counters;
@@ -150,6 +167,7 @@ struct DeviceView {
   const Use* fullest() const;
   // Null if the owner holds nothing here.
   const Holder* holder(const OwnerId& owner) const;
+  std::uint64_t unsized_mrs() const;
 };
 
 // A cgroup with the rdma controller that an owner is in, directly or further down.
@@ -159,6 +177,9 @@ struct CgroupView {
   std::string path;
   Figures current;
   Figures limits;
+  // Since Linux 7.2. An event is named like "hca_object.alloc_fail".
+  Figures peaks;
+  Figures events;
   std::set<std::uint32_t> pids;
   // Those for which no cgroup further down has the controller.
   std::set<std::uint32_t> charged_pids;
@@ -220,6 +241,7 @@ struct HostView {
   const Fault* fault_of(std::string_view collector, std::string_view device) const;
   // Those that hold objects, on all devices, with the largest first.
   std::vector<const Holder*> ranked_holders() const;
+  bool has_unsized_mrs() const;
   // A sentence for each table whose holders do not add up to the device's total.
   std::vector<std::string> disagreements() const;
 };

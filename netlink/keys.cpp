@@ -40,7 +40,8 @@ void blank_attributes(const Table& table, Bytes attributes, int depth) {
     if (is_nest && depth < 2) return blank_attributes(table, payload, depth + 1);
     const bool is_of_memory = &table == &kMrTable || &table == &kPdTable;
     if (is_nest || is_key_attribute(type) || type == RDMA_NLDEV_ATTR_RES_IOVA ||
-        (is_of_memory && type == RDMA_NLDEV_ATTR_DRIVER)) {
+        (is_of_memory && type == RDMA_NLDEV_ATTR_DRIVER &&
+         !says_only_odp({payload.data(), payload.size()}))) {
       header.nla_type = RDMA_NLDEV_ATTR_PAD;
       std::fill(payload.begin(), payload.end(), '\0');
     }

@@ -48,12 +48,28 @@ void decode_field(const Attribute& field, Resource& resource) {
     case RDMA_NLDEV_ATTR_RES_POLL_CTX:
       resource.poll_context = field.u8();
       break;
+    case RDMA_NLDEV_ATTR_DRIVER:
+      resource.is_paged_on_demand = says_only_odp(field.bytes());
+      break;
     default:
       break;
   }
 }
 
 }  // namespace
+
+bool says_only_odp(std::string_view driver_fields) {
+  bool matches = true;
+  std::size_t count = 0;
+  const Attribute nest(RDMA_NLDEV_ATTR_DRIVER, driver_fields, matches);
+  nest.each([&](const Attribute& field) {
+    const std::string_view text = field.text();
+    nest.require(field.type() == RDMA_NLDEV_ATTR_DRIVER_STRING &&
+                 field.bytes().size() == text.size() + 1 &&
+                 (count++ == 0 ? text == "odp" : text == "implicit" || text == "explicit"));
+  });
+  return matches && count == 2;
+}
 
 std::uint32_t qp_id(std::uint32_t number, std::optional<std::uint32_t> port) {
   return number <= 1 ? number | port.value_or(0) << 24U : number;

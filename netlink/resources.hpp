@@ -25,11 +25,15 @@ struct Resource {
   std::optional<std::uint8_t> type;
   std::optional<std::uint8_t> state;
   std::optional<std::uint8_t> poll_context;
+  bool is_paged_on_demand = false;
   std::string_view attributes;  // as sent, for describe()
 };
 
 // Decodes the fields that all kinds share, and those of `table`.
 Resource decode_resource(const Table& table, const Attribute& entry);
+
+// Whether a driver's fields for an MR say just that it is paged on demand, as mlx5's do.
+bool says_only_odp(std::string_view driver_fields);
 
 // QP numbers 0 and 1 exist once on each port.
 std::uint32_t qp_id(std::uint32_t number, std::optional<std::uint32_t> port);

@@ -117,6 +117,30 @@ Result<std::vector<CounterSet>> dump_counter_sets(Host& host, std::uint32_t devi
   return sets;
 }
 
+Result<void> get_odp_counters(Host& host, std::uint32_t device, std::span<const std::uint32_t> mrs,
+                              const std::function<void(const OdpReading&)>& visit) {
+  const Request common = Request::get(RDMA_NLDEV_CMD_STAT_GET)
+                             .with(RDMA_NLDEV_ATTR_DEV_INDEX, device)
+                             .with(RDMA_NLDEV_ATTR_STAT_RES, RDMA_NLDEV_ATTR_RES_MR);
+  while (!mrs.empty()) {
+    std::vector<Request> batch(std::min(kMaxBatch, mrs.size()), common);
+    for (std::size_t at = 0; at < batch.size(); ++at) {
+      batch[at].with(RDMA_NLDEV_ATTR_RES_MRN, mrs[at]);
+    }
+    auto asked = run_batch(host, batch, "ODP counters", [&](std::size_t at, const Message* reply) {
+      if (reply == nullptr) return;
+      reply->each(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS, [&](const Attribute& table) {
+        const OdpReading reading{
+            mrs[at], decode_counters(table, RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE)};
+        if (table.intact()) visit(reading);
+      });
+    });
+    if (!asked) return asked;
+    mrs = mrs.subspan(batch.size());
+  }
+  return {};
+}
+
 Result<CounterMode> get_counter_mode(Host& host, std::uint32_t device, std::uint32_t port) {
   const auto request = port_request(RDMA_NLDEV_CMD_STAT_GET, device, port)
                            .with(RDMA_NLDEV_ATTR_STAT_RES, RDMA_NLDEV_ATTR_RES_QP)

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "host/host.hpp"
+#include "model/odp_counters.hpp"
 #include "model/set_history.hpp"
 
 namespace rdma::nldev {
@@ -11,6 +13,9 @@ Result<NamedValues> get_port_counters(Host& host, std::uint32_t device, std::uin
 // The counters that an administrator can switch on, each 1 if enabled and 0 if not.
 Result<NamedValues> get_optional_counters(Host& host, std::uint32_t device, std::uint32_t port);
 Result<std::vector<CounterSet>> dump_counter_sets(Host& host, std::uint32_t device);
+// Asks by id, since a dump would visit every MR. One that has been freed is left out.
+Result<void> get_odp_counters(Host& host, std::uint32_t device, std::span<const std::uint32_t> mrs,
+                              const std::function<void(const OdpReading&)>& visit);
 
 // How a port binds new QPs to counter sets.
 struct CounterMode {

@@ -29,8 +29,9 @@ std::optional<double> sum_of(const NamedValues& counters, std::string_view names
   return sum;
 }
 
-std::optional<double> figure_of(Meaning meaning, const NamedValues& counters) {
+std::optional<double> figure_of(Meaning meaning, const NamedValues& counters, bool is_set) {
   for (const Vendor& vendor : all_vendors()) {
+    if ((vendor.group == CounterGroup::set) != is_set) continue;
     for (const VendorCounters& row : vendor.counters) {
       const auto sum = row.meaning == meaning ? sum_of(counters, row.names) : std::nullopt;
       if (!sum) continue;
@@ -43,16 +44,24 @@ std::optional<double> figure_of(Meaning meaning, const NamedValues& counters) {
   return std::nullopt;
 }
 
-}  // namespace
-
-std::vector<Counter> traffic_in(const NamedValues& counters, std::uint32_t port) {
+std::vector<Counter> figures_in(const NamedValues& counters, std::uint32_t port, bool is_set) {
   std::vector<Counter> traffic;
   for (const auto& [meaning, source] : kTraffic) {
-    if (const auto value = figure_of(meaning, counters)) {
+    if (const auto value = figure_of(meaning, counters, is_set)) {
       traffic.push_back({.port = port, .source = source, .value = *value});
     }
   }
   return traffic;
+}
+
+}  // namespace
+
+std::vector<Counter> traffic_in(const NamedValues& counters, std::uint32_t port) {
+  return figures_in(counters, port, false);
+}
+
+std::vector<Counter> traffic_in_set(const NamedValues& counters, std::uint32_t port) {
+  return figures_in(counters, port, true);
 }
 
 bool is_traffic_counter(std::string_view name) {

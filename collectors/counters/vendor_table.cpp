@@ -1,7 +1,8 @@
 // docs/vendors.md is generated from this table. A ? stands for a space in a name.
 //
 // Left out on purpose: duplicate requests, which are the peer's retransmissions; mlx5's optional
-// traffic counters, which can be switched off; and drops of Ethernet frames that are not RDMA.
+// traffic counters as a port's traffic, since they can be switched off; and drops of Ethernet
+// frames that are not RDMA.
 
 #include <array>
 
@@ -41,6 +42,13 @@ constexpr auto kMlx5 = std::to_array<VendorCounters>({
     {congestion_notification,
      "np_cnp_sent rp_cnp_handled rp_cnp_ignored cc_rx_cnp_pkts cc_tx_cnp_pkts"},
     {ecn_mark, "np_ecn_marked_roce_packets cc_rx_ce_pkts"},
+});
+
+constexpr auto kMlx5Set = std::to_array<VendorCounters>({
+    {transmit_bytes, "rdma_tx_bytes"},
+    {receive_bytes, "rdma_rx_bytes"},
+    {transmit_packets, "rdma_tx_packets"},
+    {receive_packets, "rdma_rx_packets"},
 });
 
 constexpr auto kMlx4 = std::to_array<VendorCounters>({
@@ -236,6 +244,7 @@ constexpr auto kVendors = std::to_array<Vendor>({
     {"InfiniBand", CounterGroup::standard,
      "`infiniband/core/sysfs.c`, in 4-byte words, for mlx4, mlx5, hfi1 and qib", kInfiniBand},
     {"mlx5", CounterGroup::hw, "`infiniband/hw/mlx5/counters.c`", kMlx5},
+    {"mlx5", CounterGroup::set, "`infiniband/hw/mlx5/counters.c`", kMlx5Set},
     {"mlx4", CounterGroup::hw,
      "`infiniband/hw/mlx4/main.c`; the meanings are inferred from abbreviations", kMlx4},
     {"bnxt_re", CounterGroup::hw,

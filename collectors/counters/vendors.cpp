@@ -63,7 +63,7 @@ class Meanings {
 
 std::optional<Meaning> meaning_of(CounterGroup group, std::string_view name) {
   static const std::array groups = {Meanings(CounterGroup::standard), Meanings(CounterGroup::hw),
-                                    Meanings(CounterGroup::netdev)};
+                                    Meanings(CounterGroup::netdev), Meanings(CounterGroup::set)};
   // cxgb4 pads its names with spaces.
   return groups.at(static_cast<std::size_t>(group)).of(trim(name));
 }

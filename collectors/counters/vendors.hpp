@@ -9,10 +9,11 @@
 namespace rdma {
 
 enum class CounterGroup : std::uint8_t {
-  standard,
-  hw,
-  netdev
-};  // counters/, hw_counters/, ethtool
+  standard,  // counters/
+  hw,        // hw_counters/
+  netdev,    // ethtool
+  set,       // what a QP counter set has beyond the port's hw counters
+};
 
 enum class Meaning : std::uint8_t {
   transmit_bytes,

@@ -3,6 +3,7 @@
 #include "collectors/objects/table_reader.hpp"
 #include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
+#include "netlink/statistics.hpp"
 
 namespace rdma {
 namespace {
@@ -77,18 +78,24 @@ class TableCollector : public Collector {
     if (!walk) return fail(Reason::timed_out, "an earlier reading of this table has not returned");
     Creators creators(context.proc);
     std::uint32_t without_id = 0;
+    std::vector<std::uint32_t> paged_on_demand;
     const auto read =
         read_table(context, table_, walk, hints_, [&](const nldev::Resource& resource, Time now) {
           Object object = object_of(table_, resource);
           object.id = resource.id ? *resource.id : without_id++;
           object.creator = creators.of(resource);
+          if (resource.is_paged_on_demand) paged_on_demand.push_back(object.id);
           return walk.observe(object, now);
         });
     if (!read) return fail(read.error());
+    const auto counted =
+        nldev::get_odp_counters(context.host, context.device.nldev->index, paged_on_demand,
+                                [&](const OdpReading& reading) { walk.observe(reading); });
     const auto refreshed = context.proc.refresh(context.store->processes(), context.processes);
     if (!refreshed) return fail(refreshed.error());
     Report report{.wanted = walk.finish(read->skipped_nothing)};
     if (read->problem) report.problems.push_back(*read->problem);
+    if (!counted) note_problem(report, counted.error());
     return report;
   }
 

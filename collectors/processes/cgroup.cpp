@@ -63,8 +63,13 @@ class CgroupWalk {
   std::optional<CgroupView> read_group(const std::string& mount, const std::string& path) {
     auto limits = read_figures(mount + path + "/rdma.max");
     if (!limits) return std::nullopt;
-    auto current = read_figures(mount + path + "/rdma.current");
-    return CgroupView{path, std::move(current).value_or(CgroupView::Figures()), std::move(*limits)};
+    const auto read = [&](const char* file) {
+      return read_figures(mount + path + file).value_or(CgroupView::Figures());
+    };
+    CgroupView group{path, read("/rdma.current"), std::move(*limits), read("/rdma.peak")};
+    // The same release of Linux brought both files.
+    if (!group.peaks.empty()) group.events = read("/rdma.events");
+    return group;
   }
 
   const Context& context_;

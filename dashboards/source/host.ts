@@ -55,6 +55,10 @@ function held(resource: string): string {
   return withWorkload(`rdma_process_resources{${DEVICE}, resource="${resource}"}`);
 }
 
+function gids(type: string): string {
+  return `rdma_port_gid_type_info{${DEVICE}, gid_type=~"${type}"}`;
+}
+
 export const host = page({
   name: 'host',
   description: "A host's RDMA devices: their limits, owners, traffic and errors.",
@@ -126,6 +130,26 @@ export const host = page({
           lines: { [PORT]: fastest(10, `rdma_port_${direction}_bytes_total{${DEVICE}}`) },
         }),
       ),
+      graph({
+        title: 'Sent by workload',
+        description: 'The ten workloads that sent the most. Needs QP counter sets that count traffic.',
+        empty: 'No counter set counts traffic',
+        width: 12,
+        unit: 'Bps',
+        lines: {
+          '{{instance}} {{device}} {{workload}}': fastest(10, `rdma_workload_transmit_bytes_total{${WORKLOAD}}`),
+        },
+      }),
+      graph({
+        title: 'ODP page faults',
+        description: 'The ten processes whose on-demand paging MRs faulted the most.',
+        empty: 'No MR is paged on demand',
+        width: 12,
+        unit: 'cps',
+        lines: {
+          '{{instance}} {{comm}} {{pid}}': fastest(10, `rdma_process_odp_stat_total{${DEVICE}, counter="page_faults"}`),
+        },
+      }),
       counters(
         'Transport errors',
         'Retransmissions, sequence errors, timeouts and missing receive buffers.',
@@ -166,6 +190,12 @@ export const host = page({
           { title: 'Rate', unit: 'bps', query: `rdma_port_rate_bytes_per_second{${DEVICE}} * 8` },
           { title: 'Went down', unit: 'none', query: `rdma_port:link_downs:increase30m{${DEVICE}}` },
           { title: 'MTU', unit: 'none', query: `rdma_port_netdev_mtu_bytes{${DEVICE}}` },
+          {
+            title: 'RoCE',
+            unit: 'none',
+            query: `sum without (gid_type) (${gids('.*v1')} or 2 * ${gids('.*v2')})`,
+            names: { 1: ['v1', 'orange'], 2: ['v2', 'text'], 3: ['v1, v2', 'text'] },
+          },
         ],
       }),
       table({

@@ -95,6 +95,8 @@ _rdma_resource_exporter() {
     --no-collector.srq
     --collector.cm_id
     --no-collector.cm_id
+    --collector.frmr_pools
+    --no-collector.frmr_pools
     --collector.ports
     --no-collector.ports
     --collector.pcie

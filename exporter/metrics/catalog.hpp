@@ -38,6 +38,13 @@ inline constexpr Metric kResourceCeiling{"rdma_resource_ceiling", "device resour
 inline constexpr Metric kMrCeilingBytes{
     "rdma_mr_ceiling_bytes", "device",
     "A limit on registered bytes that the operator set with --ceiling."};
+inline constexpr Metric kFrmrHandles{
+    "rdma_frmr_handles", "device state",
+    "Memory keys in the kernel's fast-registration pools: in_use by an MR, or idle. Idle ones take "
+    "room on the adapter, though no MR shows them."};
+inline constexpr Metric kFrmrPinnedHandles{
+    "rdma_frmr_pinned_handles", "device",
+    "Memory keys that an administrator has told those pools to keep."};
 
 inline constexpr Metric kProcessResources{"rdma_process_resources", "device pid comm resource",
                                           "Objects that the owner holds."};
@@ -69,6 +76,10 @@ inline constexpr Metric kProcessAgedMrBytes{
 inline constexpr Metric kProcessHwStat{
     "rdma_process_hw_stat_total", "device pid comm port counter",
     "Hardware counters of the process's QP counter sets, closed ones included."};
+inline constexpr Metric kProcessOdpStat{
+    "rdma_process_odp_stat_total", "device pid comm counter",
+    "Page faults, invalidations and prefetches of the owner's on-demand paging MRs, freed ones "
+    "included."};
 
 inline constexpr Metric kLeakedResources{
     "rdma_process_leaked_resources", "device pid comm workload resource",
@@ -94,6 +105,21 @@ inline constexpr Metric kWorkloadResources{
     "Objects that the workload holds, whatever --owners.max is."};
 inline constexpr Metric kWorkloadMrBytes{"rdma_workload_mr_bytes", "device workload",
                                          "Sum of the lengths of the workload's MRs."};
+inline constexpr Metric kWorkloadUnsizedMrs{
+    "rdma_workload_unsized_mrs", "device workload",
+    "The workload's MRs whose length the driver does not report. Exists only if there are any."};
+inline constexpr Metric kWorkloadTransmitBytes{
+    "rdma_workload_transmit_bytes_total", "device workload",
+    "Bytes that the workload's QPs sent. Needs QP counter sets that count traffic."};
+inline constexpr Metric kWorkloadReceiveBytes{"rdma_workload_receive_bytes_total",
+                                              "device workload",
+                                              "Bytes that the workload's QPs received."};
+inline constexpr Metric kWorkloadTransmitPackets{"rdma_workload_transmit_packets_total",
+                                                 "device workload",
+                                                 "Packets that the workload's QPs sent."};
+inline constexpr Metric kWorkloadReceivePackets{"rdma_workload_receive_packets_total",
+                                                "device workload",
+                                                "Packets that the workload's QPs received."};
 inline constexpr Metric kWorkloadPinnedBytes{
     "rdma_workload_pinned_bytes", "workload",
     "Sum of the pinned memory (VmPin) of the workload's processes."};
@@ -116,6 +142,13 @@ inline constexpr Metric kCgroupCurrent{
     "hca_handle or hca_object charged to the cgroup and its descendants (rdma.current)."};
 inline constexpr Metric kCgroupMax{"rdma_cgroup_resource_max", "cgroup device resource",
                                    "The cgroup's limit (rdma.max). Absent where it sets none."};
+inline constexpr Metric kCgroupPeak{
+    "rdma_cgroup_resource_peak", "cgroup device resource",
+    "The most that was ever charged to the cgroup (rdma.peak). Needs Linux 7.2."};
+inline constexpr Metric kCgroupEvents{
+    "rdma_cgroup_events_total", "cgroup device resource event",
+    "Refused creations (rdma.events): alloc_fail where the caller was in the cgroup or below it, "
+    "max where the limit was. Needs Linux 7.2."};
 
 inline constexpr Metric kNumaNode{"rdma_device_numa_node", "device",
                                   "The NUMA node to which the adapter is attached."};
@@ -216,21 +249,24 @@ inline constexpr Metric kOwnOpenFds{"process_open_fds", "",
 inline constexpr Metric kOwnStartTime{"process_start_time_seconds", "",
                                       "When the exporter started, since the epoch."};
 
-inline constexpr std::array kOfDevices = {&kDeviceInfo, &kResourceCurrent, &kResourceMax,
-                                          &kResourceCeiling, &kMrCeilingBytes};
+inline constexpr std::array kOfDevices = {&kDeviceInfo,       &kResourceCurrent, &kResourceMax,
+                                          &kResourceCeiling,  &kMrCeilingBytes,  &kFrmrHandles,
+                                          &kFrmrPinnedHandles};
 inline constexpr std::array kOfOwners = {
     &kProcessResources,      &kProcessUnusedResources, &kProcessQps,
     &kProcessCmIds,          &kProcessCqEntries,       &kProcessMrBytes,
     &kProcessImplicitOdpMrs, &kProcessUnsizedMrs,      &kProcessAgedMrs,
-    &kProcessAgedMrBytes,    &kProcessHwStat};
+    &kProcessAgedMrBytes,    &kProcessHwStat,          &kProcessOdpStat};
 inline constexpr std::array kOfLeaks = {&kLeakedResources, &kLeakObjectRate, &kLeakByteRate,
                                         &kLeakExhaustion};
-inline constexpr std::array kOfWorkloads = {&kWorkloadInfo, &kWorkloadProcesses,
-                                            &kWorkloadResources, &kWorkloadMrBytes,
-                                            &kWorkloadPinnedBytes};
-inline constexpr std::array kOfProcesses = {&kProcessInfo,        &kProcessStartTime,
-                                            &kProcessPinnedBytes, &kProcessMemlockLimit,
-                                            &kCgroupCurrent,      &kCgroupMax};
+inline constexpr std::array kOfWorkloads = {
+    &kWorkloadInfo,          &kWorkloadProcesses,    &kWorkloadResources,
+    &kWorkloadMrBytes,       &kWorkloadUnsizedMrs,   &kWorkloadPinnedBytes,
+    &kWorkloadTransmitBytes, &kWorkloadReceiveBytes, &kWorkloadTransmitPackets,
+    &kWorkloadReceivePackets};
+inline constexpr std::array kOfProcesses = {
+    &kProcessInfo,   &kProcessStartTime, &kProcessPinnedBytes, &kProcessMemlockLimit,
+    &kCgroupCurrent, &kCgroupMax,        &kCgroupPeak,         &kCgroupEvents};
 inline constexpr std::array kOfPcie = {&kNumaNode,  &kPcieLanes,    &kPcieMaxLanes,
                                        &kPcieSpeed, &kPcieMaxSpeed, &kPcieErrors};
 inline constexpr std::array kOfPorts = {&kPortInfo,

@@ -108,6 +108,11 @@ DeviceSamples samples_of_device(const DeviceView& device) {
                              info->netns);
   }
   if (device.pcie) add_pcie(*device.pcie, samples);
+  if (const auto& pools = device.frmr_pools) {
+    samples.add<kFrmrHandles>(pools->idle, "idle");
+    samples.add<kFrmrHandles>(pools->in_use, "in_use");
+    samples.add<kFrmrPinnedHandles>(pools->pinned);
+  }
   for (const Use& use : device.uses) add_use(use, samples);
   for (const PortView& port : device.ports) add_port(port, samples);
   for (const Counter& counter : device.counters) add_counter(counter, samples);

@@ -64,10 +64,14 @@ CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
     capped.other.samples().push_back({series.first, series.second, value});
   }
   shown_ = std::move(shown);
-  // A process that has only counters is absent from a scrape that leaves them out.
-  if (device.counter_sets) {
-    std::erase_if(last_counters_, [&](auto& last) { return device.holder(last.first) == nullptr; });
-  }
+  // A process that has only counter sets is absent from a scrape that leaves those out.
+  const auto is_of_set = [](const auto& series) {
+    return series.first.first == &metrics::kProcessHwStat;
+  };
+  std::erase_if(last_counters_, [&](const auto& last) {
+    return device.holder(last.first) == nullptr &&
+           (device.counter_sets || std::ranges::none_of(last.second, is_of_set));
+  });
   return capped;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/strings.hpp"
 #include "exporter/metrics/samples.hpp"
 #include "netlink/names.hpp"
 
@@ -64,6 +65,21 @@ void add_mrs(const Holding& mrs, OwnerSamples& samples) {
   }
 }
 
+void add_cgroup_history(const CgroupView& cgroup, const std::string& device, Samples& samples) {
+  if (const auto peaks = cgroup.peaks.find(device); peaks != cgroup.peaks.end()) {
+    for (const auto& [resource, value] : peaks->second) {
+      samples.add<kCgroupPeak>(value, cgroup.path, device, resource);
+    }
+  }
+  if (const auto events = cgroup.events.find(device); events != cgroup.events.end()) {
+    for (const auto& [name, count] : events->second) {
+      const auto parts = split(name, '.');
+      if (parts.size() != 2) continue;
+      samples.add<kCgroupEvents>(count, cgroup.path, device, parts[0], parts[1]);
+    }
+  }
+}
+
 }  // namespace
 
 OwnerSamples samples_of_holder(const Holder& holder) {
@@ -80,6 +96,7 @@ OwnerSamples samples_of_holder(const Holder& holder) {
   for (const auto& [key, value] : holder.counters) {
     samples.add<kProcessHwStat>(value, key.port, key.counter);
   }
+  for (const auto& [counter, value] : holder.odp) samples.add<kProcessOdpStat>(value, counter);
   return samples;
 }
 
@@ -110,6 +127,7 @@ void add_cgroups(const HostView& view, const std::map<std::uint32_t, const Owner
       for (const auto& [resource, value] : figures) {
         samples.add<kCgroupCurrent>(value, cgroup.path, device, resource);
       }
+      add_cgroup_history(cgroup, device, samples);
     }
     for (const auto& [device, figures] : cgroup.limits) {
       for (const auto& [resource, value] : figures) {

@@ -6,11 +6,12 @@ namespace rdma {
 
 bool MetricsRenderer::add_owners(const HostView& view, Samples& samples, Processes& exported) {
   const std::lock_guard lock(mutex_);
-  std::map<std::string, OwnerCap> caps;
+  std::map<std::string, Memory> memories;
   std::size_t series_left = max_series_;
   bool has_enough_series = true;
   for (const DeviceView& device : view.devices) {
-    OwnerCap& cap = caps[device.identity] = std::move(caps_[device.identity]);
+    auto& [cap, traffic] = memories[device.identity] = std::move(memories_[device.identity]);
+    if (view.has_result("process", "")) traffic.add_to(samples, device);
     CappedOwners capped = cap.apply(device, samples_of_holder, max_owners_,
                                     owners_to_spare(device, view, cap.shown()), series_left);
     add_leaks(device, cap.shown(), samples);
@@ -25,7 +26,7 @@ bool MetricsRenderer::add_owners(const HostView& view, Samples& samples, Process
       samples.add<metrics::kExporterFoldedOwners>(capped.folded, device.name);
     }
   }
-  caps_ = std::move(caps);
+  memories_ = std::move(memories);
   return has_enough_series;
 }
 

@@ -2,6 +2,7 @@
 
 #include "collectors/settings.hpp"
 #include "exporter/metrics/owner_cap.hpp"
+#include "exporter/metrics/workload_traffic.hpp"
 #include "exporter/scrape/fault_log.hpp"
 
 namespace rdma {
@@ -20,6 +21,11 @@ class MetricsRenderer {
  private:
   using Processes = std::map<std::uint32_t, const Owner*>;
 
+  struct Memory {
+    OwnerCap cap;
+    WorkloadTraffic traffic;
+  };
+
   // False if the series ran out.
   bool add_owners(const HostView& view, Samples& samples, Processes& exported);
 
@@ -28,7 +34,7 @@ class MetricsRenderer {
   const Log log_;
   FaultLog faults_{log_, "owners"};
   std::mutex mutex_;
-  std::map<std::string, OwnerCap> caps_;  // by the device's identity
+  std::map<std::string, Memory> memories_;  // by the device's identity
 };
 
 }  // namespace rdma

@@ -30,6 +30,7 @@ class WorkloadTotals {
       objects_[{holder.device, kind}] += holding->all.objects;
       if (kind == "mr") bytes_[holder.device].add(holder.amount(kMrBytes));
     }
+    if (holder.unsized_mrs() > 0) unsized_[holder.device] += holder.unsized_mrs();
     const Owner& owner = holder.owner;
     if (!owner.id.is_process() || !pids_.insert(owner.id.pid).second) return;
     job_.add(owner.workload().hpc_job);
@@ -46,6 +47,8 @@ class WorkloadTotals {
       samples.add<kWorkloadResources>(count, place.first, name, place.second);
     }
     for (const auto& [device, sum] : bytes_) samples.add<kWorkloadMrBytes>(sum.value, device, name);
+    for (const auto& [device, count] : unsized_)
+      samples.add<kWorkloadUnsizedMrs>(count, device, name);
     if (pids_.empty()) return;
     samples.add<kWorkloadProcesses>(pids_.size(), name);
     samples.add<kWorkloadPinnedBytes>(pinned_.value, name);
@@ -57,6 +60,7 @@ class WorkloadTotals {
   Sum pinned_;
   std::map<std::pair<std::string_view, std::string_view>, std::uint64_t> objects_;  // device, kind
   std::map<std::string_view, Sum> bytes_;
+  std::map<std::string_view, std::uint64_t> unsized_;
 };
 
 }  // namespace

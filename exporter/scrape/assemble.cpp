@@ -38,6 +38,7 @@ void add_device_report(const Report& report, DeviceView& view) {
   for (const auto& [resource, value] : report.ceilings) view.use(resource).ceiling = value;
   if (report.info) view.info = report.info;
   if (report.pcie) view.pcie = report.pcie;
+  if (report.frmr_pools) view.frmr_pools = report.frmr_pools;
   view.ports.insert(view.ports.end(), report.ports.begin(), report.ports.end());
   view.counters.insert(view.counters.end(), report.counters.begin(), report.counters.end());
 }

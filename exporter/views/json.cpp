@@ -55,6 +55,7 @@ Json json_of_device(const DeviceView& device, const Growth* growth) {
     if (growth != nullptr) put_number(figures, "growth", growth->of(device, use));
   }
   entry["resources"] = std::move(resources);
+  if (device.unsized_mrs() > 0) entry["unsized_mrs"] = device.unsized_mrs();
   Json& ports = entry["ports"] = Json::array();
   for (const PortView& port : device.ports) ports.push_back(json_of_port(port));
   return entry;
@@ -69,6 +70,7 @@ Json json_of_holder(const Holder& holder, const Growth* growth) {
     put_number(entry["resources"], resource, holder.amount(resource));
     if (growth != nullptr) put_number(gained, resource, growth->of(holder, resource));
   }
+  if (holder.unsized_mrs() > 0) entry["unsized_mrs"] = holder.unsized_mrs();
   if (growth != nullptr) entry["growth"] = std::move(gained);
   return entry;
 }

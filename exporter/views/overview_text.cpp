@@ -25,6 +25,7 @@ class OverviewText {
     Cells row = {{"device", device.name}, ports_cell(device)};
     for (const Use& use : device.uses) {
       std::string text = use.current ? amount(use.resource, *use.current) : "?";
+      if (use.is_in_bytes() && device.unsized_mrs() > 0) text += "+";
       if (use.limit()) text += "/" + amount(use.resource, *use.limit());
       if (use.is_bound_by_ceiling()) text += "*";
       if (growth_ != nullptr) text += change(use.resource, growth_->of(device, use));
@@ -62,7 +63,8 @@ class OverviewText {
     const auto gained = growth_ != nullptr ? growth_->of(holder, resource) : std::nullopt;
     const double held = *holder.amount(resource);
     const Tone tone = held == 0 ? Tone::faint : Tone::plain;
-    return {resource, amount(resource, held) + change(resource, gained), true,
+    const char* const mark = resource == kMrBytes && holder.unsized_mrs() > 0 ? "+" : "";
+    return {resource, amount(resource, held) + mark + change(resource, gained), true,
             gained > 0.0 ? Tone::warning : tone};
   }
 
@@ -96,6 +98,7 @@ std::string render_overview(const HostView& view, const std::vector<const Holder
   if (std::any_of(view.devices.begin(), view.devices.end(), has_ceiling)) {
     out += terminal.painted("* a ceiling, not the device's max", Tone::faint) + "\n";
   }
+  if (view.has_unsized_mrs()) out += terminal.painted(kUnsizedNote, Tone::faint) + "\n";
 
   std::vector<Cells> rows;
   for (const Holder* holder : holders) {

@@ -62,8 +62,9 @@ std::string amount_of(std::string_view resource, double value) {
   return resource == kMrBytes ? format_bytes(value) : format_count(value);
 }
 
-Html use_row(const Use& use) {
+Html use_row(const Use& use, const DeviceView& device) {
   std::string figures = use.current ? amount_of(use.resource, *use.current) : "?";
+  if (use.is_in_bytes() && device.unsized_mrs() > 0) figures += "+";
   if (use.limit()) figures += " / " + amount_of(use.resource, *use.limit());
   if (use.is_bound_by_ceiling()) figures += " (ceiling)";
   Html bar;
@@ -110,7 +111,7 @@ Html device_card(const DeviceView& device) {
                            titled("VF of ", info.parent), titled("namespace ", info.netns)}));
   for (const PortView& port : device.ports) content += port_line(port);
   Html uses;
-  for (const Use& use : device.uses) uses += use_row(use);
+  for (const Use& use : device.uses) uses += use_row(use, device);
   return Html::element("div", {{"class", "card"}, {"id", "device-" + device.name}},
                        content + Html::element("table", uses));
 }
@@ -142,13 +143,15 @@ Html top_holders(const HostView& view) {
     Html cells = owner_cells(*holder);
     for (const auto resource : held_resources()) {
       const auto held = holder->amount(resource);
-      cells += number_cell(held ? amount_of(resource, *held) : "?", held.value_or(0) == 0);
+      const char* const mark = resource == kMrBytes && holder->unsized_mrs() > 0 ? "+" : "";
+      cells += number_cell(held ? amount_of(resource, *held) + mark : "?", held.value_or(0) == 0);
     }
     rows += Html::element("tr", cells);
   }
   Html all = table_card(titles, rows);
   if (shown < holders.size())
     all += remark(fmt::format("And {} smaller ones.", holders.size() - shown));
+  if (view.has_unsized_mrs()) all += remark(kUnsizedNote);
   for (const std::string& note : view.disagreements()) all += remark(note);
   return all;
 }

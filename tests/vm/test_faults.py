@@ -43,11 +43,15 @@ def test_failing(lab, exporter):
 
 
 def test_driver_without_the_query_is_no_failure(lab, exporter):
+    """The kernel gives this error for mana, which has no query_qp."""
     lab.set_parameter("query_qp_errno", errno.EOPNOTSUPP)
     metrics = exporter.scrape()
     assert metrics.select("rdma_collector_success", collector="qp", device="hw0") == []
     assert metrics.select("rdma_process_qps", device="hw0") == []
     assert metrics.failed() == set()
+    assert metrics.select("rdma_collector_errors_total") == []
+    assert metrics.value("rdma_resource_current", device="hw0", resource="qp") == 10
+    assert metrics.held(comm="victim") == {"ctx": 1, "pd": 1, "cq": 1, "mr": 2}
 
 
 def test_slow_finishes_in_the_background_and_then_rests(lab, exporter):

@@ -14,8 +14,9 @@ from rules import RELEASED_RULE_FILES
 from tools import eventually
 
 SPEED = 180
-# Soft-RoCE has no InfiniBand performance counters, Ethernet pause statistics or PCIe link.
-HARDWARE_ONLY = {"Link errors", "Pauses", "PCIe links"}
+# Soft-RoCE has no InfiniBand performance counters, pause statistics, PCIe link, counter sets or
+# ODP statistics.
+HARDWARE_ONLY = {"Link errors", "Pauses", "PCIe links", "Sent by workload", "ODP page faults"}
 JOB = "/system.slice/slurmstepd.scope/job_4242"
 WINDOW = 3600 // SPEED
 ALERTS = {("RdmaMrLeak", "leaker", "rxe0"), ("RdmaExhaustionPredicted", "leaker", "rxe0"),

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include "base/strings.hpp"
 #include "collectors/counters/vendors.hpp"
 #include "tests/tools/reference/pages.hpp"
@@ -7,6 +9,7 @@
 namespace rdma {
 
 void write_vendors_page() {
+  constexpr std::array kSuffixes = {"", "", " (ethtool)", " (QP counter sets)"};
   fmt::print(R"(# Vendors' counters
 
 `scripts/generate` writes this page from `collectors/counters/vendor_table.cpp`. A counter is matched by its
@@ -16,7 +19,7 @@ Names can be shell patterns, and `?` stands for a space.
 )");
   for (const Vendor& vendor : all_vendors()) {
     fmt::print("\n## {}{}\n\nFrom {}.\n\n| Meaning | Counters |\n|---|---|\n", vendor.driver,
-               vendor.group == CounterGroup::netdev ? " (ethtool)" : "", vendor.source);
+               kSuffixes.at(static_cast<std::size_t>(vendor.group)), vendor.source);
     for (const auto& [meaning, names] : vendor.counters) {
       fmt::print("| {} | `{}` |\n", name_of(meaning),
                  fmt::join(split(names, ' '), meaning < Meaning::level ? "` + `" : "`, `"));
