@@ -40,7 +40,9 @@ class Viewer {
   // False if something is missing from the answer.
   bool show_frame(const HostView& view, const std::string& title) {
     if (std::exchange(is_first_frame_, false)) {
-      refuse_unknown_devices(view);
+      if (const auto known = check_devices(view, options_.selection); !known) {
+        quit_with_error(kExitUsage, known.error().message);
+      }
       warn_of_idle_flags(view, options_);
       if (options_.watch && options_.kind.empty()) growth_.emplace(view);
     }
@@ -71,20 +73,6 @@ class Viewer {
   void flush() {
     if (!write_output(pending_)) quit(EXIT_SUCCESS);
     pending_.clear();
-  }
-
-  void refuse_unknown_devices(const HostView& view) const {
-    const auto missing = options_.selection.missing_devices(view);
-    if (missing.empty() || !view.has_result("devices", "")) return;
-    std::set<std::string> names = view.excluded_devices;
-    if (names.erase(missing.front()) > 0) {
-      quit_with_error(kExitUsage, "--device '" + missing.front() + "': that device is excluded");
-    }
-    for (const DeviceView& device : view.devices) names.insert(device.name);
-    quit_with_error(kExitUsage,
-                    fmt::format("--device '{}': {}{}", missing.front(),
-                                names.empty() ? "there is no device" : "the devices are ",
-                                fmt::join(names, ", ")));
   }
 
   void show_overview(const HostView& view) {

@@ -1,5 +1,7 @@
 #include "exporter/commands/source.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "exporter/commands/console.hpp"
@@ -64,6 +66,20 @@ std::unique_ptr<StateKeeper> keep_state(const Source& source, Scraper& scraper,
   if (options.state_directory.empty() || !options.replay.empty()) return nullptr;
   return std::make_unique<StateKeeper>(options.state_directory, source.host(), scraper.model(),
                                        log);
+}
+
+Result<void> check_devices(const HostView& view, const Selection& selection) {
+  const auto missing = selection.missing_devices(view);
+  if (missing.empty() || !view.has_result("devices", "")) return {};
+  std::set<std::string> names = view.excluded_devices;
+  if (names.erase(missing.front()) > 0) {
+    return fail(Reason::malformed, "--device '" + missing.front() + "': that device is excluded");
+  }
+  for (const DeviceView& device : view.devices) names.insert(device.name);
+  return fail(Reason::malformed,
+              fmt::format("--device '{}': {}{}", missing.front(),
+                          names.empty() ? "there is no device" : "the devices are ",
+                          fmt::join(names, ", ")));
 }
 
 void warn_of_idle_flags(const HostView& view, const Options& options) {

@@ -40,6 +40,9 @@ Log make_command_log(const Options& options, LogLevel usual);
 std::unique_ptr<StateKeeper> keep_state(const Source& source, Scraper& scraper,
                                         const Options& options, const Log& log);
 
+// Fails if --device names one that the host lacks, or that is excluded.
+Result<void> check_devices(const HostView& view, const Selection& selection);
+
 void warn_of_idle_flags(const HostView& view, const Options& options);
 
 }  // namespace rdma
