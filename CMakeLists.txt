@@ -46,6 +46,7 @@ pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(crypt REQUIRED IMPORTED_TARGET libcrypt)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(curses REQUIRED ncursesw)
 include(cmake/civetweb.cmake)
 
 # A library of all the sources in a top-level folder.
@@ -64,6 +65,10 @@ add_layer(netlink rdma_host rdma_model)
 add_layer(collectors rdma_netlink PkgConfig::re2)
 add_layer(exporter rdma_collectors PkgConfig::prometheus CLI11::CLI11 spdlog::spdlog
           OpenSSL::SSL PkgConfig::crypt PkgConfig::yaml)
+# ncurses' flags and macros are kept to the one file that uses it.
+target_link_libraries(rdma_exporter PRIVATE ${curses_LINK_LIBRARIES})
+set_source_files_properties(exporter/commands/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_OPTIONS "${curses_CFLAGS}")
 # Programs link civetweb themselves, so that the tests can try both builds of it.
 target_include_directories(rdma_exporter SYSTEM PRIVATE
                            $<TARGET_PROPERTY:civetweb,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -25,6 +25,8 @@ int run(std::vector<std::string> arguments) {
       rdma::print(std::move(*options));
     case rdma::Command::show:
       rdma::show(std::move(*options));
+    case rdma::Command::top:
+      rdma::top(std::move(*options));
     case rdma::Command::check:
       rdma::check(std::move(*options));
     case rdma::Command::doctor:

@@ -26,6 +26,19 @@ _rdma_resource_exporter() {
     --interval
     --json'
   operands[show]='qp cq pd mr srq cm_id ctx counters leaks '
+  flags[top]='
+    --device
+    --port
+    --pid
+    --comm
+    --job
+    --pod
+    --uid
+    --started-after
+    --outside-jobs
+    --interval
+    --sort'
+  operands[top]=''
   flags[check]='
     --device
     --pid
@@ -113,7 +126,7 @@ _rdma_resource_exporter() {
     --no-collector.cgroup
     --collector.self
     --no-collector.self'
-  operands[all]='print show check doctor capture '
+  operands[all]='print show top check doctor capture '
   values[--web.listen-address]='[HOST]:PORT'
   values[--web.telemetry-path]='PATH'
   values[--web.config.file]='FILE'
@@ -152,6 +165,7 @@ _rdma_resource_exporter() {
   values[--top]='N'
   values[--count]='N'
   values[--interval]='DURATION'
+  values[--sort]='COLUMN,...'
   values[--threshold]='PERCENT'
   values[--expect-devices]='N'
   values[--output]='FILE'

@@ -17,6 +17,7 @@ std::vector<CommandSyntax> command_syntax() {
   return {{"print", "Print one complete scrape"},
           {"show", "Show each device's use and its top holders, the objects of one kind, or leaks",
            "KIND", fmt::format("{}", fmt::join(kinds, ", ")), kinds},
+          {"top", "Watch each port's traffic and errors, and each workload's objects"},
           {"check",
            "Check the host for a job's epilog or a health check: exit 0 OK, 1 failed, 3 unknown"},
           {"doctor", "Say what this host lets the exporter see, and how to fix the rest"},

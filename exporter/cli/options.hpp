@@ -4,12 +4,13 @@
 #include "exporter/http/server.hpp"
 #include "exporter/scrape/scraper.hpp"
 #include "exporter/views/selection.hpp"
+#include "exporter/views/top/columns.hpp"
 #include "exporter/views/verdict.hpp"
 #include "host/live_host.hpp"
 
 namespace rdma {
 
-enum class Command { serve, print, show, check, doctor, capture, help, version };
+enum class Command { serve, print, show, top, check, doctor, capture, help, version };
 
 struct Options {
   Command command = Command::serve;
@@ -38,6 +39,7 @@ struct Options {
   std::optional<std::size_t> top;
   std::optional<std::size_t> count;
   std::optional<Duration> interval;
+  std::vector<topview::Order> orders;
 };
 
 using Environment = std::function<std::optional<std::string>(const std::string& name)>;

@@ -138,7 +138,7 @@ def test_every_flag_is_documented(run):
     manual = "".join((REPOSITORY / f"docs/{page}.md").read_text()
                      for page in ("command-line", "terminal"))
     helps = [run(*command.split(), "--help").stdout
-             for command in ("", "print", "show", "check", "doctor", "capture")]
+             for command in ("", "print", "show", "top", "check", "doctor", "capture")]
     flags = set(re.findall(r"--[a-z][\w.-]*\w", "".join(helps)))
     flags = {re.sub(r"collector\.\w+$", "collector.NAME", flag) for flag in flags}
     assert len(flags) > 35
