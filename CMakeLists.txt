@@ -47,7 +47,12 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(crypt REQUIRED IMPORTED_TARGET libcrypt)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(curses REQUIRED ncursesw)
+pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf>=1.0)
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(cap REQUIRED IMPORTED_TARGET libcap)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
 include(cmake/civetweb.cmake)
+include(cmake/probes.cmake)
 
 # A library of all the sources in a top-level folder.
 function(add_layer folder)
@@ -59,10 +64,11 @@ endfunction()
 
 add_layer(base tl::expected Threads::Threads fmt::fmt)
 add_layer(model rdma_base)
-add_layer(host rdma_base PkgConfig::mnl PkgConfig::ibverbs PkgConfig::deflate
+add_layer(host rdma_model rdma_probes PkgConfig::mnl PkgConfig::ibverbs PkgConfig::deflate
+          PkgConfig::bpf PkgConfig::dw PkgConfig::cap ${IBERTY_LIBRARY} PkgConfig::re2
           nlohmann_json::nlohmann_json)
-add_layer(netlink rdma_host rdma_model)
-add_layer(collectors rdma_netlink PkgConfig::re2)
+add_layer(netlink rdma_host)
+add_layer(collectors rdma_netlink)
 add_layer(exporter rdma_collectors PkgConfig::prometheus CLI11::CLI11 spdlog::spdlog
           OpenSSL::SSL PkgConfig::crypt PkgConfig::yaml)
 # ncurses' flags and macros are kept to the one file that uses it.

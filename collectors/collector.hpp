@@ -5,6 +5,7 @@
 #include "collectors/report.hpp"
 #include "collectors/settings.hpp"
 #include "model/object_store.hpp"
+#include "model/trace/trace_log.hpp"
 
 namespace rdma {
 
@@ -25,6 +26,7 @@ struct Context {
   const Device& device;
   ObjectStore* store;
   const nldev::Summary* summary;  // null if it could not be read
+  TraceLog& trace;
 };
 
 // One instance serves one device, or the host, and never runs twice at once.

@@ -22,6 +22,8 @@ std::span<const CollectorSpec> all_collectors() {
        "The devices of nldev and sysfs"},
       {"netns", Stage::discovery, Lane::kernel, Role::none, false, make_netns_collector,
        "The devices of other network namespaces, with --netns.all"},
+      {"trace", Stage::events, Lane::totals, Role::none, false, make_trace_collector,
+       "Failed calls, creations and their call sites, with --trace"},
       {"summary", Stage::totals, Lane::totals, Role::none, true, make_summary_collector,
        "Each device's object counts and ceilings"},
       {"limits", Stage::limits, Lane::adapter, Role::none, true, make_limits_collector,
@@ -36,6 +38,8 @@ std::span<const CollectorSpec> all_collectors() {
       table<kSrqTable>(Lane::kernel, Role::finds_owners, "Shared receive queues by owner"),
       table<kCmIdTable>(Lane::kernel, Role::links_owners,
                         "Connection identifiers by owner and state"),
+      {kUntracked, Stage::tables, Lane::kernel, Role::finds_owners, true, make_untracked_collector,
+       "Objects that nldev does not list, by owner, with --trace"},
       {"frmr_pools", Stage::tables, Lane::kernel, Role::none, true, make_frmr_pools_collector,
        "Memory keys that the kernel keeps for fast registration"},
       {"ports", Stage::tables, Lane::adapter, Role::none, false, make_ports_collector,
@@ -70,10 +74,12 @@ const CollectorSpec* find_collector(std::string_view name) {
 CollectorSet default_collectors() {
   CollectorSet collectors;
   for (const CollectorSpec& spec : all_collectors()) {
-    if (spec.name != "netns") collectors.insert(&spec);
+    if (spec.name != "netns" && !spec.needs_tracing()) collectors.insert(&spec);
   }
   return collectors;
 }
+
+CollectorSet tracing_collectors() { return {find_collector("trace"), find_collector(kUntracked)}; }
 
 CollectorSet with_prerequisites(CollectorSet selected, const CollectorSet& enabled) {
   const auto has = [&](const auto& test) { return std::ranges::any_of(selected, test); };
@@ -82,6 +88,8 @@ CollectorSet with_prerequisites(CollectorSet selected, const CollectorSet& enabl
     std::ranges::copy_if(enabled, std::inserter(selected, selected.end()), finds_owners);
   }
   if (has(std::mem_fn(&CollectorSpec::needs_nldev))) selected.insert(find_collector("summary"));
+  const CollectorSpec* const trace = find_collector("trace");
+  if (has(finds_owners) && enabled.contains(trace)) selected.insert(trace);
   return selected;
 }
 

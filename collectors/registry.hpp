@@ -8,6 +8,7 @@ namespace rdma {
 // A scrape runs these in order, since each needs what the ones before it found.
 enum class Stage {
   discovery,  // the host
+  events,     // the host; before the tables, whose walks then find the objects that it saw born
   totals,
   limits,  // before the tables, since it briefly opens a context that must not be counted
   tables,
@@ -34,9 +35,11 @@ struct CollectorSpec {
   std::unique_ptr<Collector> (*make)();
   std::string_view description;
 
-  bool is_per_device() const { return stage != Stage::discovery && stage != Stage::processes; }
+  bool is_per_device() const { return stage >= Stage::totals && stage < Stage::processes; }
   // Discovery has no switch: it always runs, and --netns.all widens it.
   bool is_optional() const { return stage != Stage::discovery; }
+  // These have no switch of their own: --trace switches them on.
+  bool needs_tracing() const { return stage == Stage::events || name == kUntracked; }
   bool finds_owners() const { return role == Role::finds_owners || role == Role::links_owners; }
 };
 
@@ -45,8 +48,9 @@ using CollectorSet = std::set<const CollectorSpec*>;
 // The one list behind flags, scheduling, health metrics and docs.
 std::span<const CollectorSpec> all_collectors();
 const CollectorSpec* find_collector(std::string_view name);
-// Every collector but `netns`.
+// Every collector but `netns` and those that need tracing.
 CollectorSet default_collectors();
+CollectorSet tracing_collectors();
 // Adds the collectors that the selected ones cannot work without.
 CollectorSet with_prerequisites(CollectorSet selected, const CollectorSet& enabled);
 // Whether a collector may run because another one's report wants it.
@@ -67,6 +71,8 @@ std::unique_ptr<Collector> make_netdev_collector();
 std::unique_ptr<Collector> make_qp_counters_collector();
 std::unique_ptr<Collector> make_process_collector();
 std::unique_ptr<Collector> make_cgroup_collector();
+std::unique_ptr<Collector> make_trace_collector();
+std::unique_ptr<Collector> make_untracked_collector();
 std::unique_ptr<Collector> make_self_collector();
 
 }  // namespace rdma

@@ -28,6 +28,7 @@ enum class Operation {
   verbs_limits,
   netdev_statistics,
   is_process,
+  trace,  // gives an encoded TraceDigest, and empties what it reports
 };
 
 struct Query {

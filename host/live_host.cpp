@@ -70,6 +70,8 @@ Result<std::string> LiveHost::answer(const Query& query) {
       return query_netdev_statistics(query.subject);
     case Operation::is_process:
       return open_pidfd(query.subject);
+    case Operation::trace:
+      return fail(Reason::unsupported, "tracing is off");
     default:
       return query_file(query.operation, AT_FDCWD, roots_.resolve(query.root, query.subject));
   }

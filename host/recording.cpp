@@ -5,8 +5,8 @@
 namespace rdma {
 
 Question Question::of(std::uint64_t netns, const Query& query) {
-  static constexpr std::array kOperations = {"read",  "list",    "link",      "inode",
-                                             "verbs", "ethtool", "is_process"};
+  static constexpr std::array kOperations = {"read",  "list",    "link",       "inode",
+                                             "verbs", "ethtool", "is_process", "trace"};
   static constexpr std::array kRoots = {"proc/", "sys/", "pod-logs/", "netns/", "dev/"};
   const bool has_path = query.operation <= Operation::inode;
   return {netns, kOperations.at(static_cast<std::size_t>(query.operation)),

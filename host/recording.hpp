@@ -14,6 +14,7 @@ struct Question {
   static Question of(std::uint64_t netns, const Query& query);
   static Question of(std::uint64_t netns, std::string_view request);
 
+  bool is_trace() const { return operation == "trace"; }
   bool is_netlink() const { return operation == kNetlink; }
   bool operator<(const Question& other) const {
     return std::tie(netns, operation, subject) <

@@ -6,10 +6,12 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 // Turns the model's values into bytes and back. A number is an unsigned LEB128, a string is its
-// length and its bytes, and an optional is 0, or 1 and its value. Any other type lists its members
-// in a function `transfer(archive, value)`, which serves both directions.
+// length and its bytes, a list is its length and its items, and an optional is 0, or 1 and its
+// value. Any other type lists its members in a function `transfer(archive, value)`, which serves
+// both directions.
 namespace rdma {
 
 class ArchiveWriter {
@@ -38,6 +40,12 @@ class ArchiveWriter {
   void put(const std::optional<Value>& value) {
     put(value.has_value());
     if (value) put(*value);
+  }
+
+  template <typename Value>
+  void put(const std::vector<Value>& values) {
+    put(values.size());
+    for (const Value& value : values) put(value);
   }
 
   void put(const std::string& text) {
@@ -97,6 +105,11 @@ class ArchiveReader {
   template <typename Value>
   void get(std::optional<Value>& value) {
     value = next<bool>() ? std::optional(next<Value>()) : std::nullopt;
+  }
+
+  template <typename Value>
+  void get(std::vector<Value>& values) {
+    for (auto left = next<std::size_t>(); left > 0; --left) get(values.emplace_back());
   }
 
   void get(std::string& text) { text = take(next<std::size_t>()); }

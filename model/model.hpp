@@ -1,11 +1,12 @@
 #pragma once
 
 #include "model/object_store.hpp"
+#include "model/trace/trace_log.hpp"
 
 namespace rdma {
 
-// All that the exporter remembers: an object store for each device, and one process table. It makes
-// no system call, and time is an argument. Thread-safe.
+// All that the exporter remembers: an object store for each device, one process table, and what
+// tracing has seen. It makes no system call, and time is an argument. Thread-safe.
 class Model {
  public:
   // A device can be missing from one dump, or its namespace be unreachable for a while.
@@ -16,6 +17,7 @@ class Model {
   explicit Model(ModelSettings settings = {}) : settings_(std::move(settings)) {}
 
   ProcessTable& processes() { return processes_; }
+  TraceLog& trace() { return trace_; }
   // `identity` must stay the same through a rename, and change when a device is registered again.
   std::shared_ptr<ObjectStore> store_of(const std::string& identity);
   // Forgets devices that have been missing for too long, and processes that own nothing.
@@ -42,6 +44,7 @@ class Model {
 
   const ModelSettings settings_;
   ProcessTable processes_;
+  TraceLog trace_;
   mutable std::mutex mutex_;
   Devices devices_;
 };

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "model/owner.hpp"
+#include "model/trace/site.hpp"
 
 namespace rdma {
 
@@ -40,8 +41,9 @@ struct Object {
   Link link = Link::none;
   std::uint32_t parent = 0;  // the id that `link` leads to
   Traits traits;
-  std::uint64_t size = 0;       // an MR's bytes, or a CQ's entries
-  std::string_view attributes;  // everything that the kernel sent, for `show KIND`
+  std::uint64_t size = 0;         // an MR's bytes, or a CQ's entries
+  std::string_view attributes;    // everything that the kernel sent, for `show KIND`
+  const SiteRef* site = nullptr;  // where tracing has just seen it created
 };
 
 struct Tally {

@@ -42,6 +42,14 @@ class HolderList {
     }
   }
 
+  void add_untracked(const std::string& kind, const Holdings& holdings) {
+    for (const auto& [id, holding] : holdings) {
+      Holder& one = holder(id);
+      one.weight += std::min(static_cast<double>(holding.all.objects) / kLeastObjects, 1.0);
+      if (scope_.shows(kUntracked)) one.untracked[kind] += holding.all.objects;
+    }
+  }
+
   void add_odp(const OdpCounters& counters) {
     for (const auto& [id, totals] : counters.totals()) holder(id).odp = totals;
   }
@@ -134,6 +142,11 @@ std::vector<std::string_view> ObjectStore::take_counter_sets(std::vector<OwnedSe
   return {};
 }
 
+void ObjectStore::declare_untracked(const std::string& kind) {
+  const std::lock_guard lock(mutex_);
+  untracked_.insert(kind);
+}
+
 std::set<OwnerId> ObjectStore::processes() const {
   const std::lock_guard lock(mutex_);
   std::set<OwnerId> ids;
@@ -183,7 +196,8 @@ void ObjectStore::add_leaks(const std::string& kind, const ObjectTable& table,
     if (id.is_process() && !processes_.is_running(id)) continue;
     view.leaks.push_back({view.name, kind, processes_.find(id), *leak,
                           static_cast<double>(holding->second.all.objects),
-                          kind == "mr" && holding->second.has_sizes});
+                          kind == "mr" && holding->second.has_sizes, std::nullopt,
+                          table.leak_sites(id)});
   }
 }
 
@@ -201,11 +215,17 @@ void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) {
   follow_links(scope);
   HolderList holders(processes_, view, scope);
   for (const auto& [kind, table] : tables_) {
-    if (!table.holdings() || !scope.weighed.contains(kind)) continue;
-    holders.add_table(kind, table.holdings());
+    const bool is_untracked = untracked_.contains(kind);
+    const std::string_view reader = is_untracked ? kUntracked : kind;
+    if (!table.holdings() || !scope.weighed.contains(reader)) continue;
+    if (is_untracked) {
+      holders.add_untracked(kind, *table.holdings());
+    } else {
+      holders.add_table(kind, table.holdings());
+    }
     if (kind == settings_.listed_kind && scope.shows(kind)) view.objects = table.list();
     // A verdict outlasts a few failed readings of its table, so that its alert does not flap.
-    if (scope.asked.contains(kind)) add_leaks(kind, table, view);
+    if (scope.asked.contains(reader)) add_leaks(kind, table, view);
   }
   if (scope.shows(kCounterSets)) holders.add_counters(counters_);
   if (scope.shows("mr")) holders.add_odp(odp_);
@@ -214,8 +234,10 @@ void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) {
 
 void ObjectStore::save(ArchiveWriter& archive) const {
   const std::lock_guard lock(mutex_);
-  archive(tables_.size());
+  archive(
+      std::ranges::count_if(tables_, [&](auto& one) { return !untracked_.contains(one.first); }));
   for (const auto& [kind, table] : tables_) {
+    if (untracked_.contains(kind)) continue;
     archive(kind);
     table.save(archive);
   }

@@ -8,6 +8,8 @@ namespace rdma {
 
 // The name under which QP counter sets are read, beside the kinds of objects.
 inline constexpr std::string_view kCounterSets = "qp_counters";
+// The name under which all kinds of object that nldev does not list are read.
+inline constexpr std::string_view kUntracked = "untracked";
 
 struct ModelSettings {
   Duration leak_window = std::chrono::hours(1);
@@ -62,6 +64,9 @@ class ObjectStore {
   // Gives the tables that may name more owners.
   std::vector<std::string_view> take_counter_sets(std::vector<OwnedSet> sets,
                                                   SetCounters::Filter is_counted);
+  // Says that this kind is not one of nldev's. Its ids last only as long as the tracer, so it is
+  // not saved.
+  void declare_untracked(const std::string& kind);
   // Every process that the store refers to.
   std::set<OwnerId> processes() const;
   // Finds the owners that only other objects lead to, and fills in all that concerns owners.
@@ -82,6 +87,7 @@ class ObjectStore {
   mutable std::mutex mutex_;
   std::map<std::string, ObjectTable, std::less<>> tables_;
   std::set<const ObjectTable*> being_walked_;
+  std::set<std::string> untracked_;
   SetCounters counters_;
   OdpCounters odp_;
   std::atomic<std::uint64_t> walks_ = 0;

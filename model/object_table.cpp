@@ -33,14 +33,15 @@ bool ObjectTable::is_same_object(const Record& record, const Object& object) con
 }
 
 ObjectTable::Group ObjectTable::group_for(const Object& object, const Group& before) {
+  const SiteRef& site = object.site != nullptr ? *object.site : before.site;
   const bool has_better_owner = object.link == Link::cm_id && before.basis == Basis::link;
   if (object.creator != nullptr && !has_better_owner) {
-    return {*object.creator, Basis::creator, object.link, object.traits};
+    return {*object.creator, Basis::creator, object.link, object.traits, site};
   }
   // Without a start time there is no telling whether the pid is still the same process.
   const bool is_hidden = before.owner.is_process() && !before.owner.start_ticks;
   return {is_hidden ? OwnerId() : before.owner, std::max(before.basis, Basis::memory), object.link,
-          object.traits};
+          object.traits, site};
 }
 
 void ObjectTable::set_group(Record& record, const Group& group) {
@@ -86,6 +87,7 @@ void ObjectTable::end_walk(bool skipped_nothing, const ProcessTable& processes) 
   }
   drop_unused_groups();
   judge_leaks(processes);
+  find_leak_sites();
   if (walked_at_ != 0 && walked_at_ < walk_began_) {
     const auto longest = std::chrono::ceil<std::chrono::seconds>(longest_watched_gap_).count();
     watched_ +=
@@ -112,6 +114,29 @@ void ObjectTable::judge_leaks(const ProcessTable& processes) {
     leaks_.note_alive(group.owner, first.first_seen, static_cast<double>(run.objects), run.size);
   }
   leaks_.judge(walked_at_, walk_began_, processes);
+}
+
+void ObjectTable::find_leak_sites() {
+  leak_sites_.clear();
+  const auto is_leaking = [&](const Group& group) { return leaks().contains(group.owner); };
+  if (std::ranges::none_of(groups_,
+                           [&](const Group& one) { return one.site && is_leaking(one); })) {
+    return;
+  }
+  std::map<OwnerId, ObjectsBySite> by_owner;
+  for (const Record& record : ledger_.records()) {
+    const Group& group = groups_[record.group];
+    if (record.misses > 0 || !is_leaking(group)) continue;
+    ++by_owner[group.owner][group.site][std::max(1.0 * walk_began_ - record.first_seen, 0.0)];
+  }
+  for (const auto& [owner, objects] : by_owner) {
+    leak_sites_[owner] = sites_of_leak(*leaks().at(owner), objects);
+  }
+}
+
+std::vector<LeakSite> ObjectTable::leak_sites(const OwnerId& owner) const {
+  const auto found = leak_sites_.find(owner);
+  return found != leak_sites_.end() ? found->second : std::vector<LeakSite>();
 }
 
 void ObjectTable::drop_unused_groups() {
@@ -179,7 +204,7 @@ void ObjectTable::follow_links(const OwnerFinder& find_owner) {
     if (!group.is_open()) continue;
     const OwnerId* const owner = find_owner(group.link, record.parent, record.id);
     if (owner == nullptr || *owner == group.owner) continue;
-    set_group(record, {*owner, Basis::link, group.link, group.traits});
+    set_group(record, {*owner, Basis::link, group.link, group.traits, group.site});
     has_changed = true;
   }
   if (has_changed) add_up();
@@ -197,7 +222,8 @@ std::vector<ListedObject> ObjectTable::list() const {
   return listed;
 }
 
-// Traits are left out: nothing is served from a loaded table before a walk has read them again.
+// Sites and traits are left out. Nothing is served from a loaded table before a walk has read it
+// again.
 void ObjectTable::save(ArchiveWriter& archive) const {
   leaks_.save(archive);
   archive(walked_at_, watched_, groups_.size());

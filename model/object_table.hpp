@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/leaks/sites.hpp"
 #include "model/leaks/watch.hpp"
 #include "model/ledger.hpp"
 #include "model/object.hpp"
@@ -45,6 +46,7 @@ class ObjectTable {
   // All as of the last finished walk. The holdings are null before the first.
   const std::shared_ptr<const Holdings>& holdings() const { return holdings_; }
   const LeakWatch::Verdicts& leaks() const { return leaks_.verdicts(); }
+  std::vector<LeakSite> leak_sites(const OwnerId& owner) const;
   // Unlike leaks(), this is known as soon as the table has been loaded.
   bool has_verdict() const { return leaks_.has_verdict(); }
   std::uint32_t watched_seconds() const { return watched_; }
@@ -67,6 +69,7 @@ class ObjectTable {
     Basis basis = Basis::memory;
     Link link = Link::none;
     Traits traits;
+    SiteRef site;
 
     bool is_open() const;
     // NOLINTNEXTLINE: clang-tidy 14 objects to the code that the compiler writes
@@ -78,6 +81,7 @@ class ObjectTable {
   void set_group(Ledger::Record& record, const Group& group);
   void drop_unused_groups();
   void judge_leaks(const ProcessTable& processes);
+  void find_leak_sites();
   void add_up();
 
   const bool keeps_attributes_;
@@ -94,6 +98,7 @@ class ObjectTable {
   std::uint32_t walked_at_ = 0;   // when the last finished walk began
   std::uint32_t watched_ = 0;
 
+  std::map<OwnerId, std::vector<LeakSite>> leak_sites_;
   std::set<Link> open_links_;
   std::shared_ptr<const Holdings> holdings_;
   std::map<std::uint32_t, std::string> attributes_;  // by id

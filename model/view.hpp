@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "model/odp_counters.hpp"
 #include "model/set_counters.hpp"
+#include "model/trace/trace_view.hpp"
 
 // The host as one scrape found it. Metrics, the page, the terminal and JSON all read this. Text is
 // as the kernel or a user gave it, so each output must escape it.
@@ -111,6 +112,7 @@ struct Holder {
   std::map<std::string, std::shared_ptr<const Holding>, std::less<>> held;
   SetCounters::Totals counters;
   OdpCounters::Totals odp;
+  std::map<std::string, std::uint64_t> untracked;  // by kind; only tracing sees them
   // The sum of its shares of each kind of object and of registered bytes, so that the top holder
   // of QPs ranks as high as the top holder of MRs.
   double weight = 0;
@@ -139,6 +141,7 @@ struct LeakView {
   double held = 0;                       // all its objects of this kind, leaked or not
   bool has_bytes = false;                // whether the leak's sizes are the lengths of MRs
   std::optional<Exhaustion> exhaustion;  // absent if no limit is known
+  std::vector<LeakSite> sites;           // the largest first; empty without tracing
 };
 
 struct DeviceView {
@@ -231,6 +234,7 @@ struct HostView {
   std::set<std::string> excluded_devices;
   std::vector<CgroupView> cgroups;
   ExporterUsage usage;
+  std::optional<TraceView> trace;
   std::vector<CollectorView> collectors;
   std::vector<Fault> faults;
 

@@ -5,7 +5,15 @@ function(add_tool name source)
   target_link_libraries(rdma-${name} PRIVATE ${ARGN})
 endfunction()
 
-add_tool(workload tools/workload.cpp rdma_host PkgConfig::rdmacm)
+add_tool(workload tools/workload.cpp rdma_base PkgConfig::ibverbs PkgConfig::rdmacm)
+add_tool(leaky-server tools/leaky_server.cpp PkgConfig::ibverbs)
+add_library(rdma-leaky-plugin MODULE tools/leaky_plugin.cpp)
+set_target_properties(rdma-leaky-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+foreach(target rdma-leaky-server rdma-leaky-plugin)
+  target_compile_options(${target} PRIVATE -O2 -g -fomit-frame-pointer
+                         -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+endforeach()
+add_dependencies(rdma-leaky-server rdma-leaky-plugin)
 file(GLOB reference_sources CONFIGURE_DEPENDS tools/reference/*.cpp)
 add_tool(reference "${reference_sources}" rdma_exporter civetweb)
 add_tool(stopwatch bench/stopwatch.cpp rdma_exporter civetweb)
@@ -21,7 +29,7 @@ target_link_libraries(plain-exporter PRIVATE rdma_main rdma_exporter civetweb::c
 
 add_custom_target(guest-programs)
 add_dependencies(guest-programs rdma-resource-exporter plain-exporter rdma-workload rdma-reference
-                 rdma-stopwatch)
+                 rdma-stopwatch rdma-leaky-server)
 
 find_package(Catch2 REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)

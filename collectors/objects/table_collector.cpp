@@ -77,6 +77,7 @@ class TableCollector : public Collector {
     ObjectStore::Walk walk(*context.store, table_.name, context.host.now());
     if (!walk) return fail(Reason::timed_out, "an earlier reading of this table has not returned");
     Creators creators(context.proc);
+    const auto births = context.trace.take_births(context.device.nldev->index, table_.name);
     std::uint32_t without_id = 0;
     std::vector<std::uint32_t> paged_on_demand;
     const auto read =
@@ -84,6 +85,8 @@ class TableCollector : public Collector {
           Object object = object_of(table_, resource);
           object.id = resource.id ? *resource.id : without_id++;
           object.creator = creators.of(resource);
+          if (const auto born = births.find(object.id); born != births.end())
+            object.site = &born->second;
           if (resource.is_paged_on_demand) paged_on_demand.push_back(object.id);
           return walk.observe(object, now);
         });

@@ -25,7 +25,7 @@ _rdma_resource_exporter() {
     --count
     --interval
     --json'
-  operands[show]='qp cq pd mr srq cm_id ctx counters leaks '
+  operands[show]='qp cq pd mr srq cm_id ctx counters leaks failures '
   flags[top]='
     --device
     --port
@@ -58,7 +58,8 @@ _rdma_resource_exporter() {
   operands[doctor]=''
   flags[capture]='
     --count
-    --interval'
+    --interval
+    --symbols'
   operands[capture]=''
   flags[all]='--help
     --version
@@ -76,6 +77,7 @@ _rdma_resource_exporter() {
     --owners.max
     --ceiling
     --leak.window
+    --trace
     --state.directory
     --scrape.timeout
     --scrape.max-age

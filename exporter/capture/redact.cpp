@@ -5,6 +5,7 @@
 #include "base/strings.hpp"
 #include "collectors/processes/pod_names.hpp"
 #include "collectors/processes/workload.hpp"
+#include "host/trace/digest.hpp"
 #include "netlink/keys.hpp"
 
 namespace rdma {
@@ -20,19 +21,47 @@ void cut_after_start_time(std::string& stat) {
   if (end != std::string::npos) stat.resize(end);
 }
 
-// The pod UIDs and container ids in the cgroup files that this pass read.
-std::vector<std::string> workload_ids_in(const RecordedPass& pass) {
-  std::vector<std::string> ids;
+// Each text of /proc/PID/cgroup that this pass read, or that tracing gave.
+std::vector<std::string> cgroups_in(const RecordedPass& pass) {
+  std::vector<std::string> texts;
   for (const auto& [question, answer] : pass.calls) {
-    if (question.operation != "read" || !question.subject.ends_with("/cgroup")) continue;
+    const bool is_file = question.operation == "read" && question.subject.ends_with("/cgroup");
     for (const std::string& part : answer.parts) {
-      const Workload workload = workload_of_process(part);
-      if (!workload.pod_uid.empty()) ids.push_back(workload.pod_uid);
-      if (!workload.container_id.empty())
-        ids.push_back(workload.container_id.substr(0, kShortContainerId));
+      if (is_file) texts.push_back(part);
+      if (!question.is_trace()) continue;
+      std::ranges::move(decode_digest(part).value_or(TraceDigest()).places,
+                        std::back_inserter(texts));
     }
   }
+  return texts;
+}
+
+// The pod UIDs and container ids of those cgroups.
+std::vector<std::string> workload_ids_in(const RecordedPass& pass) {
+  std::vector<std::string> ids;
+  for (const std::string& text : cgroups_in(pass)) {
+    const Workload workload = workload_of_process(text);
+    if (!workload.pod_uid.empty()) ids.push_back(workload.pod_uid);
+    if (!workload.container_id.empty())
+      ids.push_back(workload.container_id.substr(0, kShortContainerId));
+  }
   return ids;
+}
+
+// The build id and the offset stay, from which the program's owner can find the line.
+std::string without_symbols(std::string_view events) {
+  auto digest = decode_digest(events);
+  if (!digest) return {};
+  for (CallSite& site : digest->sites) {
+    std::vector<CallFrame> kept;
+    for (const CallFrame& frame : site.frames) {
+      // Inlined functions share one address.
+      if (!kept.empty() && kept.back().offset == frame.offset) continue;
+      kept.push_back({.build_id = frame.build_id, .offset = frame.offset});
+    }
+    site.frames = std::move(kept);
+  }
+  return encode_digest(*digest);
 }
 
 // Drops the log entries of pods and containers that own no RDMA object. Only the kubelet's names
@@ -65,10 +94,13 @@ void redact_part(const Question& question, const std::vector<std::string>& workl
 
 }  // namespace
 
-void redact(RecordedPass& pass) {
+void redact(RecordedPass& pass, bool keeps_symbols) {
   const std::vector<std::string> workload_ids = workload_ids_in(pass);
   for (auto& [question, answer] : pass.calls) {
-    for (std::string& part : answer.parts) redact_part(question, workload_ids, part);
+    for (std::string& part : answer.parts) {
+      redact_part(question, workload_ids, part);
+      if (question.is_trace() && !keeps_symbols) part = without_symbols(part);
+    }
   }
 }
 

@@ -74,7 +74,7 @@ void add_collector_flags(std::vector<Flag>& flags, CollectorSet& enabled) {
                      });
                    })});
   for (const CollectorSpec& spec : all_collectors()) {
-    if (!spec.is_optional()) continue;
+    if (!spec.is_optional() || spec.needs_tracing()) continue;
     const std::string name = "collector." + std::string(spec.name);
     flags.push_back(
         {{name, "", std::string(spec.description)}, "", collector_switch(enabled, &spec, true)});
@@ -141,6 +141,10 @@ std::vector<Flag> common_flags(Options& options) {
        "1h",
        into(scraper.model.leak_window, parse_leak_window),
        kMayBeEmpty},
+      {{"trace", "",
+        "Trace failed calls and the code that leaks, with eBPF; needs CAP_SYS_ADMIN to start"},
+       "",
+       into(options.traces, parse_switch)},
       {{"state.directory", "DIRECTORY",
         "Where ages and leak evidence are kept across restarts (default $RUNTIME_DIRECTORY, "
         "else nowhere)"},

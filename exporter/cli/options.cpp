@@ -14,14 +14,16 @@ namespace {
 // The order is that of the enum Command, without its first value, serve.
 std::vector<CommandSyntax> command_syntax() {
   const std::vector<std::string> kinds = kinds_of_objects();
-  return {{"print", "Print one complete scrape"},
-          {"show", "Show each device's use and its top holders, the objects of one kind, or leaks",
-           "KIND", fmt::format("{}", fmt::join(kinds, ", ")), kinds},
-          {"top", "Watch each port's traffic and errors, and each workload's objects"},
-          {"check",
-           "Check the host for a job's epilog or a health check: exit 0 OK, 1 failed, 3 unknown"},
-          {"doctor", "Say what this host lets the exporter see, and how to fix the rest"},
-          {"capture", "Record the host's raw answers, for --replay", "FILE", "The file to write"}};
+  return {
+      {"print", "Print one complete scrape"},
+      {"show",
+       "Show each device's use and its top holders, the objects of one kind, leaks or failed calls",
+       "KIND", fmt::format("{}", fmt::join(kinds, ", ")), kinds},
+      {"top", "Watch each port's traffic and errors, and each workload's objects"},
+      {"check",
+       "Check the host for a job's epilog or a health check: exit 0 OK, 1 failed, 3 unknown"},
+      {"doctor", "Say what this host lets the exporter see, and how to fix the rest"},
+      {"capture", "Record the host's raw answers, for --replay", "FILE", "The file to write"}};
 }
 
 std::vector<Flag> all_flags(Options& options) {
@@ -114,8 +116,9 @@ Result<void> take_operand(const CommandLine& line, Options& options) {
   if (!options.watch && (options.count || options.interval)) {
     return fail(Reason::malformed, "show takes --count and --interval only with --watch");
   }
-  if (options.top && !operand.empty() && options.kind != kLeaksKind) {
-    return fail(Reason::malformed, "show takes --top only for the overview and for leaks");
+  if (options.top && !operand.empty() && options.kind != kLeaksKind &&
+      options.kind != kFailuresKind) {
+    return fail(Reason::malformed, "show takes --top only for the overview, leaks and failures");
   }
   return options.selection.check_fits(options.kind);
 }

@@ -20,6 +20,7 @@ struct Options {
   std::string web_config_file;
   Roots roots;
   std::string replay;
+  bool traces = false;
   std::string state_directory;  // empty for none
   ScraperConfig scraper;
   LogLevel log_level = LogLevel::info;
@@ -35,6 +36,7 @@ struct Options {
   Expectations expectations;
   bool json = false;
   bool keys = false;
+  bool symbols = false;
   bool watch = false;
   std::optional<std::size_t> top;
   std::optional<std::size_t> count;

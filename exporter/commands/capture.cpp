@@ -83,7 +83,7 @@ void capture(Options options) {
     if (!view) break;
     cost = host.now() - began;
     RecordedPass pass{std::chrono::floor<milliseconds>(began - first_began), recorder.take_calls()};
-    redact(pass);
+    redact(pass, options.symbols);
     if (!writer) {
       warn_of_idle_flags(*view, options);
       writer.emplace(header_for(source, config, *view));

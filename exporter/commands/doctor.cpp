@@ -6,7 +6,10 @@
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
 #include "exporter/commands/source.hpp"
+#include "exporter/http/client.hpp"
+#include "exporter/views/failure_json.hpp"
 #include "exporter/views/json.hpp"
+#include "exporter/views/trace_diagnosis.hpp"
 
 namespace rdma {
 namespace {
@@ -25,6 +28,24 @@ std::string finding_text(const Finding& finding, const Terminal& terminal) {
   return out;
 }
 
+// The service may have fewer privileges than this command, so its own word counts too.
+std::vector<Finding> findings_on_tracing(const HostView& view, const Options& options) {
+  std::vector<Finding> findings;
+  if (view.trace) {
+    findings =
+        diagnose_tracing(view.trace->features, view.is_replay ? "the capture" : "this command");
+  }
+  if (!view.is_replay) {
+    const auto served =
+        ask_exporter(options.listen_addresses.at(0), kFailuresPath).and_then(parse_failures_json);
+    if (served && served->source == view.source()) {
+      std::ranges::move(diagnose_tracing(served->features, "the running exporter"),
+                        std::back_inserter(findings));
+    }
+  }
+  return findings.empty() ? find_unlisted_objects(view) : findings;
+}
+
 }  // namespace
 
 void doctor(Options options) {
@@ -33,7 +54,8 @@ void doctor(Options options) {
   Source source(options);
   Scraper scraper = make_command_scraper(source, options);
   const HostView view = source.latest(scraper);
-  const std::vector<Finding> findings = diagnose(*source.host(), view);
+  std::vector<Finding> findings = diagnose(*source.host(), view);
+  std::ranges::move(findings_on_tracing(view, options), std::back_inserter(findings));
   warn_of_idle_flags(view, options);
   if (options.json) {
     write_output(findings_json(view, findings));

@@ -41,7 +41,7 @@ Result<LeakReport> or_next(Result<LeakReport> first, const Next& next) {
 
 CollectorSet collectors_for_leaks() {
   CollectorSet collectors;
-  for (const char* name : {"summary", "limits", "process", "cgroup"}) {
+  for (const char* name : {"summary", "limits", "process", "cgroup", "untracked"}) {
     collectors.insert(find_collector(name));
   }
   for (const nldev::Table* table : nldev::kTables) collectors.insert(find_collector(table->name));

@@ -10,6 +10,7 @@
 #include "exporter/commands/source.hpp"
 #include "exporter/http/routes.hpp"
 #include "exporter/views/idle_flags.hpp"
+#include "exporter/views/trace_diagnosis.hpp"
 
 namespace rdma {
 namespace {
@@ -58,6 +59,17 @@ void log_warnings(const Gate& gate, const std::string& file, const Log& log) {
   }
 }
 
+void log_tracing(const std::vector<TraceFeature>& features, const Log& log) {
+  for (const Finding& finding : diagnose_tracing(features, "this exporter")) {
+    if (finding.level == Finding::Level::ok) {
+      log(LogLevel::info, finding.seen, {});
+    } else {
+      log(LogLevel::warn, "not traced",
+          {{"features", finding.lost}, {"cause", finding.seen}, {"fix", finding.fix}});
+    }
+  }
+}
+
 void reload(Gate& gate, const std::string& file, const Log& log) {
   if (const auto reloaded = gate.reload(); !reloaded) {
     log(LogLevel::error, "the old web config stays", {{"error", reloaded.error().message}});
@@ -85,6 +97,7 @@ void serve(Options options) {
   const auto opened = Gate::open(options.web_config_file);
   if (!opened) quit_with_error(kExitFailure, opened.error().message);
   Gate& gate = **opened;
+  log_tracing(source.trace_features(), log);
   Scraper scraper(source.host(), options.scraper, log);
   const auto state = keep_state(source, scraper, options, log);
   MetricsRenderer metrics(options.scraper.settings, log);

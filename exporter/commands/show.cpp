@@ -5,6 +5,7 @@
 
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
+#include "exporter/commands/listing.hpp"
 #include "exporter/commands/source.hpp"
 #include "exporter/views/json.hpp"
 #include "exporter/views/overview_text.hpp"
@@ -79,8 +80,7 @@ class Viewer {
     const Selection& selection = options_.selection;
     std::vector<const Holder*> holders = view.ranked_holders();
     std::erase_if(holders, [&](const Holder* one) { return !selection.matches(one->owner); });
-    const bool wants_all = options_.json || selection.names_processes();
-    const std::size_t top = options_.top.value_or(wants_all ? SIZE_MAX : kUsualTop);
+    const std::size_t top = top_of(options_);
     const Growth* const growth = options_.watch ? &*growth_ : nullptr;
     write(options_.json ? overview_json(view, holders, top, growth)
                         : render_overview(view, holders, top, growth, terminal_));
@@ -179,6 +179,7 @@ bool watch(Source& source, Scraper& scraper, const CollectorSet& only, const Opt
 
 void show(Options options) {
   if (options.kind == kLeaksKind) show_leaks(std::move(options));
+  if (options.kind == kFailuresKind) show_failures(std::move(options));
   Source source(options);
   CollectorSet only = essential_collectors(options.kind);
   if (options.kind.empty()) {

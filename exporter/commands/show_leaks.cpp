@@ -1,10 +1,9 @@
-#include <fmt/format.h>
-
 #include <thread>
 
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
 #include "exporter/commands/leak_source.hpp"
+#include "exporter/commands/listing.hpp"
 #include "exporter/views/idle_flags.hpp"
 #include "exporter/views/leak_json.hpp"
 #include "exporter/views/leak_text.hpp"
@@ -17,13 +16,7 @@ constexpr std::string_view kWhatToDo =
     "one with --web.listen-address or --state.directory; or add --watch to gather history now.";
 
 void keep_selected(LeakReport& report, const Selection& selection) {
-  for (const std::string& name : selection.devices) {
-    if (std::ranges::count(report.devices, name) > 0) continue;
-    quit_with_error(kExitUsage,
-                    fmt::format("--device '{}': {}{}", name,
-                                report.devices.empty() ? "there is no device" : "the devices are ",
-                                fmt::join(report.devices, ", ")));
-  }
+  require_devices(report.devices, selection);
   std::erase_if(report.leaks, [&](const LeakView& leak) {
     if (!selection.matches_device(leak.device)) return true;
     if (selection.names_processes() && selection.cannot_judge(leak.owner)) {
@@ -38,13 +31,9 @@ void keep_selected(LeakReport& report, const Selection& selection) {
 bool show_report(LeakReport report, const Options& options) {
   keep_selected(report, options.selection);
   const Terminal terminal = terminal_of_output();
-  const bool wants_all = options.json || options.selection.names_processes();
-  const std::size_t top = options.top.value_or(wants_all ? SIZE_MAX : kUsualTop);
-  std::string text = options.json ? leaks_json(report, top) : render_leaks(report, top, terminal);
-  if (options.watch && !options.json) {
-    text = terminal.is_interactive ? std::string(kClearScreen) + text : text + "\n";
-  }
-  if (!write_output(text)) quit(EXIT_SUCCESS);
+  const std::size_t top = top_of(options);
+  write_frame(options.json ? leaks_json(report, top) : render_leaks(report, top, terminal),
+              options);
   std::set<std::string> devices = report.excluded_devices;
   devices.insert(report.devices.begin(), report.devices.end());
   std::ranges::for_each(idle_patterns(devices, options.scraper.settings), complain);
@@ -90,6 +79,7 @@ void show_leaks(Options options) {
   Source source(options);
   if (source.player() != nullptr) quit(show_replay(source, options) ? EXIT_SUCCESS : kExitFailure);
   LeakSource leaks(source.host(), options, LeakSource::Effort::all_tables);
+  if (source.is_traced()) leaks.watch_without_history();
   quit(show_live(leaks, options) ? EXIT_SUCCESS : kExitFailure);
 }
 

@@ -8,6 +8,7 @@
 #include "exporter/views/idle_flags.hpp"
 #include "host/capture_file.hpp"
 #include "host/files.hpp"
+#include "host/trace/tracing_host.hpp"
 
 namespace rdma {
 namespace {
@@ -19,9 +20,34 @@ void narrow_devices(Settings& settings, std::vector<std::string> names, bool kee
   };
 }
 
+// The other commands end at once, or have no use for what tracing sees.
+bool can_use_tracing(const Options& options) {
+  if (options.command == Command::show) {
+    return options.watch && (options.kind == kLeaksKind || options.kind == kFailuresKind);
+  }
+  return options.command != Command::check && options.command != Command::top;
+}
+
+bool has_traced_events(const RecordedPass& pass) {
+  return std::ranges::any_of(pass.calls, [](const auto& call) { return call.first.is_trace(); });
+}
+
 }  // namespace
 
+void Source::trace_this_host(Options& options) {
+  CollectorSet& enabled = options.scraper.enabled;
+  auto tracing = start_tracing(options.roots, enabled.contains(find_collector("netns")));
+  if (!tracing) quit_with_error(kExitFailure, tracing.error().message);
+  host_ = std::move(tracing->host);
+  features_ = std::move(tracing->features);
+  enabled.merge(tracing_collectors());
+}
+
 Source::Source(Options& options) {
+  if (options.replay.empty() && options.traces && can_use_tracing(options)) {
+    trace_this_host(options);
+    return;
+  }
   if (options.replay.empty()) {
     host_ = std::make_shared<LiveHost>(options.roots);
     return;
@@ -31,6 +57,8 @@ Source::Source(Options& options) {
   auto capture = parse_capture(std::move(*content));
   if (!capture) quit_with_error(kExitFailure, options.replay + ": " + capture.error().message);
   header_ = std::move(capture->header);
+  if (has_traced_events(capture->passes.front()))
+    options.scraper.enabled.merge(tracing_collectors());
   host_ = player_.emplace(std::move(capture->passes)).host();
   ScraperConfig& config = options.scraper;
   config.is_replay = true;

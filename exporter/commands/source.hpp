@@ -9,13 +9,17 @@ namespace rdma {
 // What a command reads: this host, or with --replay a capture of some host.
 class Source {
  public:
-  // Adapts the options to a capture. Ends the process if that cannot be read.
+  // Adapts the options to a capture. Ends the process if that cannot be read. With --trace it
+  // attaches the programs and drops capabilities, so make it before any thread starts.
   explicit Source(Options& options);
 
   const std::shared_ptr<Host>& host() const { return host_; }
   // Both are null for this host.
   Player* player() { return player_ ? &*player_ : nullptr; }
   const CaptureHeader* header() const { return player_ ? &header_ : nullptr; }
+  // Whether this process has tried to trace this host, and how far it got.
+  bool is_traced() const { return !features_.empty(); }
+  const std::vector<TraceFeature>& trace_features() const { return features_; }
   // Empty for this host.
   std::string replay_notice() const;
 
@@ -24,6 +28,9 @@ class Source {
   HostView latest(Scraper& scraper, const CollectorSet& only = {});
 
  private:
+  void trace_this_host(Options& options);
+
+  std::vector<TraceFeature> features_;
   std::optional<Player> player_;
   CaptureHeader header_;
   std::shared_ptr<Host> host_;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include "exporter/formats/printable.hpp"
 
@@ -18,26 +19,53 @@ void append_sample_value(std::string& out, double value) {
   out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value, format).ptr);
 }
 
+using SeriesLabels = std::vector<prometheus::ClientMetric::Label>;
+
+void append_series(std::string& out, std::string_view name, const SeriesLabels& labels,
+                   double value) {
+  out += name;
+  char separator = '{';
+  for (const auto& label : labels) {
+    out.append(1, separator).append(label.name).append("=");
+    append_quoted(out, label.value);
+    separator = ',';
+  }
+  out += labels.empty() ? " " : "} ";
+  append_sample_value(out, value);
+  out += '\n';
+}
+
+void append_histogram(std::string& out, const std::string& name,
+                      const prometheus::ClientMetric& series) {
+  for (const auto& [count, end] : series.histogram.bucket) {
+    SeriesLabels labels = series.label;
+    labels.push_back({"le", std::isinf(end) ? "+Inf" : ""});
+    if (!std::isinf(end)) append_sample_value(labels.back().value, end);
+    append_series(out, name + "_bucket", labels, static_cast<double>(count));
+  }
+  append_series(out, name + "_count", series.label,
+                static_cast<double>(series.histogram.sample_count));
+  append_series(out, name + "_sum", series.label, series.histogram.sample_sum);
+}
+
 // prometheus-cpp writes only the older text format.
 std::string render_openmetrics(const std::vector<prometheus::MetricFamily>& families) {
   std::string out;
   for (const prometheus::MetricFamily& family : families) {
     const bool is_counter = family.type == prometheus::MetricType::Counter;
+    const bool is_histogram = family.type == prometheus::MetricType::Histogram;
     std::string_view name = family.name;
     if (is_counter) name.remove_suffix(std::string_view("_total").size());
+    const char* const other_type = is_histogram ? " histogram\n" : " gauge\n";
     out.append("# HELP ").append(name).append(" ").append(family.help);
-    out.append("\n# TYPE ").append(name).append(is_counter ? " counter\n" : " gauge\n");
+    out.append("\n# TYPE ").append(name).append(is_counter ? " counter\n" : other_type);
     for (const prometheus::ClientMetric& series : family.metric) {
-      out += family.name;
-      char separator = '{';
-      for (const auto& label : series.label) {
-        out.append(1, separator).append(label.name).append("=");
-        append_quoted(out, label.value);
-        separator = ',';
+      if (is_histogram) {
+        append_histogram(out, family.name, series);
+      } else {
+        append_series(out, family.name, series.label,
+                      is_counter ? series.counter.value : series.gauge.value);
       }
-      out += series.label.empty() ? " " : "} ";
-      append_sample_value(out, is_counter ? series.counter.value : series.gauge.value);
-      out += '\n';
     }
   }
   out += "# EOF\n";

@@ -3,6 +3,7 @@
 #include "base/strings.hpp"
 #include "exporter/formats/printable.hpp"
 #include "exporter/http/negotiation.hpp"
+#include "exporter/views/failure_json.hpp"
 #include "exporter/views/leak_json.hpp"
 #include "host/gzip.hpp"
 
@@ -55,6 +56,10 @@ HttpResponse serve_page(const Site& site) {
 
 HttpResponse serve_document(const HttpRequest& request, const Site& site) {
   if (request.path == site.page.metrics_path) return serve_metrics(request, site);
+  if (request.path == kFailuresPath) {
+    const HostView view = site.scrape({requested_timeout(request), {find_collector("trace")}});
+    return {200, failures_json(failure_report_of(view)), "application/json"};
+  }
   if (request.path != kLeaksPath) return serve_page(site);
   return {200, leaks_json(leak_report_of(site.scrape({requested_timeout(request)}))),
           "application/json"};
@@ -63,7 +68,8 @@ HttpResponse serve_document(const HttpRequest& request, const Site& site) {
 HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, const Site& site) {
   const std::string_view path = request.path;
   const bool is_probe = path == "/-/healthy" || path == "/-/ready";
-  if (path != site.page.metrics_path && path != "/" && path != kLeaksPath && !is_probe) {
+  if (path != site.page.metrics_path && path != "/" && path != kLeaksPath &&
+      path != kFailuresPath && !is_probe) {
     return {404, "Not found\n"};
   }
   if (request.method != "GET" && request.method != "HEAD") {

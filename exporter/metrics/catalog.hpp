@@ -11,6 +11,7 @@ struct Metric {
   std::string_view name;
   std::string_view labels;  // their names, separated by spaces
   std::string_view help;
+  bool is_histogram = false;
 
   constexpr bool is_counter() const { return name.ends_with("_total"); }
   constexpr std::size_t label_count() const {
@@ -150,6 +151,31 @@ inline constexpr Metric kCgroupEvents{
     "Refused creations (rdma.events): alloc_fail where the caller was in the cgroup or below it, "
     "max where the limit was. Needs Linux 7.2."};
 
+inline constexpr Metric kVerbsFailures{"rdma_verbs_failures_total",
+                                       "device workload comm verb errno cause",
+                                       "Failed calls of libibverbs and librdmacm. cause is "
+                                       "memlock, cgroup, address, device or other."};
+inline constexpr Metric kVerbsLastFailure{
+    "rdma_verbs_last_failure_timestamp_seconds", "device workload comm verb errno cause",
+    "When the last such call failed. Unlike the counter, it shows a first failure to a rule."};
+inline constexpr Metric kLeakSiteResources{
+    "rdma_process_leak_site_resources", "device pid comm workload resource site",
+    "Leaked objects by the code that created them, for the three largest call sites."};
+inline constexpr Metric kWorkloadCreated{"rdma_workload_created_resources_total",
+                                         "device workload resource",
+                                         "Objects created, however briefly they lived."};
+inline constexpr Metric kRegistrationDuration{
+    "rdma_mr_registration_duration_seconds", "device",
+    "A histogram of the time that the kernel took for each successful registration.", true};
+inline constexpr Metric kProcessUntracked{
+    "rdma_process_untracked_resources", "device pid comm resource",
+    "Objects that nldev does not list, such as ah, mw, flow and devx_qp, if created since tracing "
+    "began."};
+inline constexpr Metric kTraceAttached{"rdma_trace_attached", "feature",
+                                       "1 if that part of tracing works, 0 if doctor has a cause."};
+inline constexpr Metric kTraceLostEvents{"rdma_trace_lost_events_total", "",
+                                         "Events and stack samples for which there was no room."};
+
 inline constexpr Metric kNumaNode{"rdma_device_numa_node", "device",
                                   "The NUMA node to which the adapter is attached."};
 inline constexpr Metric kPcieLanes{"rdma_pcie_lanes", "device",
@@ -267,6 +293,9 @@ inline constexpr std::array kOfWorkloads = {
 inline constexpr std::array kOfProcesses = {
     &kProcessInfo,   &kProcessStartTime, &kProcessPinnedBytes, &kProcessMemlockLimit,
     &kCgroupCurrent, &kCgroupMax,        &kCgroupPeak,         &kCgroupEvents};
+inline constexpr std::array kOfTracing = {
+    &kVerbsFailures,        &kVerbsLastFailure, &kLeakSiteResources, &kWorkloadCreated,
+    &kRegistrationDuration, &kProcessUntracked, &kTraceAttached,     &kTraceLostEvents};
 inline constexpr std::array kOfPcie = {&kNumaNode,  &kPcieLanes,    &kPcieMaxLanes,
                                        &kPcieSpeed, &kPcieMaxSpeed, &kPcieErrors};
 inline constexpr std::array kOfPorts = {&kPortInfo,
@@ -309,6 +338,7 @@ inline constexpr auto kGroups = std::to_array<Group>({
     {"Leaks", kOfLeaks},
     {"Workloads", kOfWorkloads},
     {"Processes and cgroups", kOfProcesses},
+    {"Tracing", kOfTracing},
     {"PCIe", kOfPcie},
     {"Ports and counters", kOfPorts},
     {"The exporter", kOfTheExporter},

@@ -10,6 +10,20 @@ using namespace metrics;
 constexpr std::size_t kMaxSparedLeakers = 32;
 constexpr std::size_t kMaxSparedNearALimit = 16;
 
+constexpr std::size_t kSitesOfALeak = 3;
+
+// Several stacks can end in the same call.
+void add_sites(const LeakView& view, SampleList<4>& samples) {
+  std::map<std::string, double> by_label;
+  for (const auto& [site, objects] : view.sites) by_label[site->label()] += objects;
+  std::multimap<double, std::string, std::greater<>> ranked;
+  for (const auto& [label, objects] : by_label) ranked.emplace(objects, label);
+  while (ranked.size() > kSitesOfALeak) ranked.erase(std::prev(ranked.end()));
+  for (const auto& [objects, label] : ranked) {
+    samples.add<kLeakSiteResources>(objects, view.kind, label);
+  }
+}
+
 void add_leak(const LeakView& view, std::uint32_t pid, const std::string& comm, Samples& samples) {
   const std::string workload = view.owner.workload_name();
   SampleList<4> own;
@@ -19,6 +33,7 @@ void add_leak(const LeakView& view, std::uint32_t pid, const std::string& comm, 
   if (view.exhaustion) {
     own.add<kLeakExhaustion>(view.exhaustion->seconds, view.kind, view.exhaustion->limit);
   }
+  add_sites(view, own);
   samples.add_all(std::move(own), view.device, pid, comm, workload);
 }
 
@@ -54,6 +69,7 @@ void add_leaks(const DeviceView& device, const std::set<OwnerId>& shown, Samples
     sum.leak.objects += one->leak.objects;
     sum.leak.objects_per_second += one->leak.objects_per_second;
     sum.leak.size_per_second += one->leak.size_per_second;
+    sum.sites.insert(sum.sites.end(), one->sites.begin(), one->sites.end());
     sum.has_bytes = sum.has_bytes && one->has_bytes;
   }
   for (const auto& [key, sum] : folded) add_leak(sum, 0, "[other]", samples);

@@ -24,7 +24,7 @@ std::vector<const Holder*> OwnerCap::rank(const DeviceView& device) const {
 
 void OwnerCap::track_counters(const OwnerId& owner, const std::vector<Sample>& samples,
                               bool is_folded) {
-  for (const auto& [metric, labels, value] : samples) {
+  for (const auto& [metric, labels, value, histogram] : samples) {
     if (!metric->is_counter()) continue;
     double& last = last_counters_[owner][{metric, labels}];
     if (is_folded) other_counters_[{metric, labels}] += std::max(value - last, 0.0);
@@ -55,7 +55,7 @@ CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
       continue;
     }
     ++capped.folded;
-    for (auto& [metric, labels, value] : samples) {
+    for (auto& [metric, labels, value, histogram] : samples) {
       double& sum = other[{metric, labels}];
       sum = metric->is_counter() ? other_counters_[{metric, labels}] : sum + value;
     }

@@ -96,6 +96,7 @@ OwnerSamples samples_of_holder(const Holder& holder) {
   for (const auto& [key, value] : holder.counters) {
     samples.add<kProcessHwStat>(value, key.port, key.counter);
   }
+  for (const auto& [kind, count] : holder.untracked) samples.add<kProcessUntracked>(count, kind);
   for (const auto& [counter, value] : holder.odp) samples.add<kProcessOdpStat>(value, counter);
   return samples;
 }

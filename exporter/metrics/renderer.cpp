@@ -52,6 +52,7 @@ MetricFamilies MetricsRenderer::render(const HostView& view) {
   }
   for (const CollectorView& collector : view.collectors) add_collector(collector, samples);
   add_collector({.name = "owners", .errors = faults_.counts()}, samples);
+  if (view.trace) add_trace(*view.trace, samples);
   add_exporter(view, samples);
   return families_of(std::move(samples));
 }

@@ -20,6 +20,8 @@ std::set<OwnerId> owners_to_spare(const DeviceView& device, const HostView& view
 void add_leaks(const DeviceView& device, const std::set<OwnerId>& shown, Samples& samples);
 // False if the smallest workloads were left out, to stay near `max_series`.
 bool add_workloads(const HostView& view, std::size_t max_series, Samples& samples);
+// The samples refer to the view's histograms.
+void add_trace(const TraceView& trace, Samples& samples);
 void add_exporter(const HostView& view, Samples& samples);
 void add_collector(const CollectorView& collector, Samples& samples);
 

@@ -1,12 +1,24 @@
 #include "exporter/metrics/series.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/strings.hpp"
 #include "exporter/formats/printable.hpp"
 
 namespace rdma {
 namespace {
+
+prometheus::ClientMetric::Histogram buckets_of(const Histogram& times) {
+  prometheus::ClientMetric::Histogram histogram;
+  histogram.sample_sum = times.seconds;
+  for (std::size_t at = 0; at < Histogram::kBuckets; ++at) {
+    histogram.sample_count += times.counts[at];
+    histogram.bucket.push_back(
+        {histogram.sample_count, at + 1 < Histogram::kBuckets ? Histogram::end_of(at) : HUGE_VAL});
+  }
+  return histogram;
+}
 
 prometheus::MetricFamily family_of(const Metric& metric, std::vector<Sample*> samples) {
   // Drivers repeat names, and two odd names may print alike. The first of them is kept.
@@ -21,10 +33,12 @@ prometheus::MetricFamily family_of(const Metric& metric, std::vector<Sample*> sa
   family.help = metric.help;
   family.type =
       metric.is_counter() ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+  if (metric.is_histogram) family.type = prometheus::MetricType::Histogram;
   family.metric.reserve(samples.size());
   for (Sample* const sample : samples) {
     prometheus::ClientMetric& series = family.metric.emplace_back();
     (metric.is_counter() ? series.counter.value : series.gauge.value) = sample->value;
+    if (metric.is_histogram) series.histogram = buckets_of(*sample->histogram);
     series.label.reserve(names.size());
     for (std::size_t at = 0; at < names.size(); ++at) {
       if (sample->labels[at].empty()) continue;

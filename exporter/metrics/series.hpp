@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "exporter/metrics/catalog.hpp"
+#include "model/trace/trace_view.hpp"
 
 namespace rdma {
 
@@ -22,6 +23,7 @@ struct Sample {
   const Metric* metric = nullptr;
   Labels labels;
   double value = 0;
+  const Histogram* histogram = nullptr;
 };
 
 // Samples that still lack their first `kLeading` labels. A sample with the wrong number of labels,

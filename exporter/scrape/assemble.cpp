@@ -79,13 +79,15 @@ DeviceView view_of(const Target& device, const Gathered& gathered) {
 
 }  // namespace
 
-HostView assemble(const Gathered& gathered, HostView view) {
+HostView assemble(const Gathered& gathered, TraceLog& trace, HostView view) {
   view.found_devices = gathered.host.served("devices") != nullptr;
   add_health(gathered.host, gathered.selected, view);
   for (const auto& [spec, outcome] : gathered.host.outcomes) {
     if (outcome.served) add_host_report(*outcome.served, view);
   }
+  std::map<std::uint32_t, std::string> names;
   for (const Target& device : gathered.devices) {
+    if (device.device.nldev) names[device.device.nldev->index] = device.device.name;
     add_health(device, gathered.selected, view);
     view.devices.push_back(view_of(device, gathered));
   }
@@ -93,6 +95,7 @@ HostView assemble(const Gathered& gathered, HostView view) {
   std::ranges::sort(view.devices, [](const DeviceView& left, const DeviceView& right) {
     return ::strverscmp(left.name.c_str(), right.name.c_str()) < 0;
   });
+  if (gathered.selected.contains(find_collector("trace"))) view.trace = trace.view(names);
   forecast_exhaustion(view);
   return view;
 }

@@ -13,6 +13,6 @@ struct Gathered {
 };
 
 // Puts the collectors' results and the devices' objects together. `view` says where they are from.
-HostView assemble(const Gathered& gathered, HostView view);
+HostView assemble(const Gathered& gathered, TraceLog& trace, HostView view);
 
 }  // namespace rdma

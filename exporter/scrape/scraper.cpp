@@ -8,6 +8,7 @@ constexpr Duration kJoinWindow = std::chrono::seconds(1);
 
 // When each stage ends at the latest, in hundredths of the timeout. The rest is for the reply.
 constexpr int kDiscoveryEnds = 30;
+constexpr int kEventsEnd = 35;
 constexpr int kTotalsEnd = 45;
 constexpr int kLimitsEnd = 50;
 constexpr int kTablesEnd = 70;
@@ -36,6 +37,7 @@ class Scraper::Scrape {
   Gathered run() && {
     run_stage(Stage::discovery, kDiscoveryEnds);
     gathered_.devices = scraper_.inventory_.devices(gathered_.host);
+    run_stage(Stage::events, kEventsEnd);
     run_stage(Stage::totals, kTotalsEnd);
     run_stage(Stage::limits, kLimitsEnd);
     run_stage(Stage::tables, kTablesEnd);
@@ -57,7 +59,7 @@ class Scraper::Scrape {
         if (spec->stage == stage) round_.add(target, *spec, subject);
       }
     };
-    if (stage == Stage::discovery || stage == Stage::processes) {
+    if (stage < Stage::totals || stage == Stage::processes) {
       start(gathered_.host);
     } else {
       for (Target& device : gathered_.devices) start(device);
@@ -124,7 +126,8 @@ HostView Scraper::scrape(const ScrapeRequest& request) {
   const Gathered gathered = Scrape(*this, request, pass).run();
   // A captured pass can be read only once, so its results are reused until the next pass.
   if (!config_.is_replay) close_pass(pass);
-  return assemble(gathered, {config_.build, config_.is_replay, config_.model.leak_window});
+  return assemble(gathered, model_.trace(),
+                  {config_.build, config_.is_replay, config_.model.leak_window});
 }
 
 }  // namespace rdma

@@ -64,7 +64,8 @@ void Slot::run(Pass& pass, const Subject& subject, MeteredHost& meter) {
   try {
     result = collector_->collect(
         {meter, environment_.settings, pass.proc, environment_.model.processes(), subject.device,
-         subject.store.get(), subject.summary ? &subject.summary->summary : nullptr});
+         subject.store.get(), subject.summary ? &subject.summary->summary : nullptr,
+         environment_.model.trace()});
   } catch (const std::exception& error) {
     result = fail(Reason::failed, error.what());
   }

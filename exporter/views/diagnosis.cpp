@@ -25,6 +25,11 @@ const char* remedy_for(const Error& error) {
   return "look for the driver's messages in the kernel log (dmesg)";
 }
 
+bool is_kernel_table(std::string_view collector) {
+  const CollectorSpec& spec = *find_collector(collector);
+  return spec.finds_owners() && !spec.needs_tracing();
+}
+
 class Doctor {
  public:
   Doctor(Host& host, const HostView& view) : host_(host), view_(view) {}
@@ -93,11 +98,10 @@ class Doctor {
     std::set<std::string_view> tables;
     std::set<std::string_view> lacking;
     for (const CollectorView& collector : view_.collectors) {
-      if (collector.success && find_collector(collector.name)->finds_owners())
-        tables.insert(collector.name);
+      if (collector.success && is_kernel_table(collector.name)) tables.insert(collector.name);
     }
     for (const Fault& fault : view_.faults) {
-      if (fault.is_absent_feature() && find_collector(fault.collector)->finds_owners()) {
+      if (fault.is_absent_feature() && is_kernel_table(fault.collector)) {
         lacking.insert(fault.collector);
       }
     }
@@ -257,9 +261,12 @@ class Doctor {
   }
 
   void examine_collectors() {
+    const bool is_untraceable =
+        view_.trace && std::ranges::none_of(view_.trace->features, &TraceFeature::is_attached);
     for (const Fault& fault : view_.faults) {
-      const bool is_explained =
-          fault.collector == "limits" || (fault.collector == "devices" && !has_netlink_);
+      const bool is_explained = fault.collector == "limits" ||
+                                (fault.collector == "trace" && is_untraceable) ||
+                                (fault.collector == "devices" && !has_netlink_);
       if (fault.is_absent_feature() || is_explained) continue;
       add(fault.is_partial ? Level::note : Level::problem, "collector", fault.description(),
           fault.is_partial ? "single values" : "its series", remedy_for(fault.error));

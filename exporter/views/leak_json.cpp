@@ -1,11 +1,25 @@
 #include "exporter/views/leak_json.hpp"
 
-#include "base/strings.hpp"
-#include "exporter/views/json_fields.hpp"
+#include "exporter/views/json_reading.hpp"
 #include "model/urgency.hpp"
 
 namespace rdma {
 namespace {
+
+Json json_of_site(const LeakSite& one) {
+  Json entry = {{"site", printable(one.site->label())}};
+  put_number(entry, "objects", one.objects);
+  Json& stack = entry["stack"] = Json::array();
+  for (const CallFrame& frame : one.site->frames) {
+    Json& row = stack.emplace_back(Json::object());
+    put_text(row, "function", frame.function);
+    put_text(row, "source", frame.source);
+    put_text(row, "file", frame.file);
+    put_text(row, "build_id", frame.build_id);
+    row["offset"] = frame.offset;
+  }
+  return entry;
+}
 
 Json json_of_leak(const LeakView& view) {
   const Leak& leak = view.leak;
@@ -29,27 +43,18 @@ Json json_of_leak(const LeakView& view) {
   if (leak.longest_lifetime) entry["longest_lifetime_seconds"] = *leak.longest_lifetime;
   Json& ages = entry["ages"] = Json::array();
   for (const double objects : leak.ages) ages.push_back(std::llround(objects));
+  for (const LeakSite& site : view.sites) entry["sites"].push_back(json_of_site(site));
   return entry;
 }
 
-// The text comes from a port that any user may have opened, so no number is taken on trust.
-double amount_in(const Json& value) {
-  const auto amount = value.get<double>();
-  if (!(amount >= 0 && amount < 1e30)) throw std::out_of_range("an amount is out of range");
-  return amount;
-}
-
-Owner owner_in(const Json& entry) {
-  Owner owner{.comm = entry.value("comm", "")};
-  owner.id.pid = entry.at("pid").get<std::uint32_t>();
-  owner.id.kind = owner.id.pid != 0 ? OwnerId::Kind::process : OwnerId::Kind::kernel;
-  owner.uid = parse_number<std::uint32_t>(entry.value("uid", ""));
-  ProcessDetails details;
-  for (const auto& [name, part] : kWorkloadFields) {
-    details.workload.*part = entry.value(std::string(name), "");
+LeakSite site_in(const Json& entry) {
+  CallSite site;
+  for (const Json& frame : entry.at("stack")) {
+    site.frames.push_back({frame.value("function", ""), frame.value("source", ""),
+                           frame.value("file", ""), frame.value("build_id", ""),
+                           frame.at("offset").get<std::uint64_t>()});
   }
-  owner.details = std::make_shared<const ProcessDetails>(std::move(details));
-  return owner;
+  return {std::make_shared<const CallSite>(std::move(site)), amount_in(entry.at("objects"))};
 }
 
 LeakView leak_in(const Json& entry) {
@@ -71,6 +76,7 @@ LeakView leak_in(const Json& entry) {
   if (entry.contains("limit")) {
     view.exhaustion = {entry.at("limit"), amount("limit_value"), amount("exhaustion_seconds")};
   }
+  for (const Json& site : entry.value("sites", Json::array())) view.sites.push_back(site_in(site));
   return view;
 }
 
@@ -91,13 +97,8 @@ std::string leaks_json(const LeakReport& report, std::size_t top) {
 }
 
 Result<LeakReport> parse_leaks_json(std::string_view text) {
-  // The library copies a value recursively, so deep nesting would overflow the stack.
-  const auto refuse_depth = [](int depth, Json::parse_event_t, Json&) {
-    if (depth > 8) throw std::out_of_range("it is nested too deeply");
-    return true;
-  };
   try {
-    const Json document = Json::parse(text, refuse_depth);
+    const Json document = parse_shallow_json(text);
     LeakReport report{document.at("source"), amount_in(document.at("window_seconds")),
                       amount_in(document.at("watched_seconds"))};
     document.at("devices").get_to(report.devices);

@@ -12,7 +12,9 @@ namespace {
 
 std::string plural_of(const std::string& kind) {
   const nldev::Table* const table = nldev::find_table(kind);
-  return std::string(table != nullptr ? table->noun : kind) + "s";
+  if (table != nullptr) return std::string(table->noun) + "s";
+  if (kind == "ah") return "address handles";
+  return kind == "mw" ? "memory windows" : kind + " objects";
 }
 
 // In the shortest unit of time in which at least one object is leaked.
@@ -64,6 +66,27 @@ std::vector<double> heights_of(const Leak& leak) {
   const double full = 2 * filled[filled.size() / 2];
   for (double& height : heights) height = std::clamp(height / full, 0.0, 1.0);
   return heights;
+}
+
+std::string line_of(const CallFrame& frame) {
+  if (!frame.function.empty() && !frame.source.empty())
+    return frame.function + " at " + frame.source;
+  std::string line =
+      frame.function.empty() ? frame.place() : frame.function + " in " + frame.place();
+  if (!frame.source.empty()) line += " at " + frame.source;
+  return frame.build_id.empty() ? line : line + " (build id " + frame.build_id + ")";
+}
+
+std::vector<std::vector<std::string>> stacks_of(const LeakView& view) {
+  constexpr std::size_t kStacksShown = 3;
+  std::vector<std::vector<std::string>> stacks;
+  for (const auto& [site, objects] : view.sites) {
+    if (stacks.size() == kStacksShown) break;
+    stacks.push_back({fmt::format("{} of the leaked {} come from", format_count(objects),
+                                  plural_of(view.kind))});
+    for (const CallFrame& frame : site->frames) stacks.back().push_back(line_of(frame));
+  }
+  return stacks;
 }
 
 // Objects without an owner get no verdict, and neither do kinds that nobody reads.
@@ -149,6 +172,7 @@ LeakWords::LeakWords(const LeakView& view)
       rate(rate_of(view)),
       time_left(time_left_of(view)),
       evidence(evidence_of(view)),
-      ages(heights_of(view.leak)) {}
+      ages(heights_of(view.leak)),
+      stacks(stacks_of(view)) {}
 
 }  // namespace rdma

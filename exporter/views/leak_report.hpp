@@ -36,6 +36,8 @@ struct LeakWords {
   std::string evidence;
   // The owner's objects by age, the oldest first, each from 0 to 1. A pool is cut off at 1.
   std::vector<double> ages;
+  // For each of the largest call sites, a line on its objects and then one for each frame.
+  std::vector<std::vector<std::string>> stacks;
 };
 
 }  // namespace rdma

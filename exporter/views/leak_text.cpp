@@ -1,9 +1,9 @@
 #include "exporter/views/leak_text.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
+#include <span>
 
+#include "exporter/formats/paragraph.hpp"
 #include "model/urgency.hpp"
 
 namespace rdma {
@@ -18,36 +18,33 @@ std::string sparkline_of(const std::vector<double>& heights) {
   return line;
 }
 
-std::string paragraph_of(const LeakView& leak, const Terminal& terminal) {
+Paragraph paragraph_of(const LeakView& leak) {
   const LeakWords words(leak);
-  std::string out =
-      terminal.painted(TerminalText(leak.owner.description() + " " + words.deed).text, Tone::bad);
-  for (const auto& [title, text] :
-       {std::pair("Leaked", words.amount),
-        {"Rate", words.rate},
-        {"Time left", words.time_left},
-        {"Evidence", words.evidence},
-        {"Ages", format_duration(leak.leak.duration) + " " + sparkline_of(words.ages) + " now"}}) {
-    out += "\n  " + terminal.painted(fmt::format("{:11}", title), Tone::faint) +
-           TerminalText(text).text;
+  Paragraph paragraph{
+      leak.owner.description() + " " + words.deed,
+      {{"Leaked", words.amount},
+       {"Rate", words.rate},
+       {"Time left", words.time_left},
+       {"Evidence", words.evidence},
+       {"Ages", format_duration(leak.leak.duration) + " " + sparkline_of(words.ages) + " now"}}};
+  for (const std::vector<std::string>& stack : words.stacks) {
+    paragraph.lines.emplace_back("Code", stack.front());
+    for (const std::string& frame : std::span(stack).subspan(1)) {
+      paragraph.lines.emplace_back("", "  " + frame);
+    }
   }
-  return out + "\n";
+  return paragraph;
 }
 
 }  // namespace
 
 std::string render_leaks(const LeakReport& report, std::size_t top, const Terminal& terminal) {
   if (report.leaks.empty()) return report.sentence_without_leaks() + "\n";
-  std::string out;
-  std::size_t shown = 0;
+  std::vector<Paragraph> paragraphs;
   for (const LeakView* leak : most_urgent_first(report.leaks)) {
-    if (shown == top) break;
-    out += (shown++ > 0 ? "\n" : "") + paragraph_of(*leak, terminal);
+    paragraphs.push_back(paragraph_of(*leak));
   }
-  if (const std::size_t rest = report.leaks.size() - shown; rest > 0) {
-    out += "\n" + terminal.painted(fmt::format("and {} more (--top)", rest), Tone::faint) + "\n";
-  }
-  return out;
+  return render_paragraphs(paragraphs, top, terminal);
 }
 
 }  // namespace rdma

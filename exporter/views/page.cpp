@@ -8,7 +8,7 @@
 #include "base/strings.hpp"
 #include "exporter/formats/html.hpp"
 #include "exporter/formats/terminal.hpp"
-#include "exporter/views/leak_cards.hpp"
+#include "exporter/views/cards.hpp"
 #include "exporter/views/page_style.hpp"
 #include "exporter/views/selection.hpp"
 #include "netlink/names.hpp"
@@ -243,6 +243,8 @@ std::string render_page(const HostView& view, const PageContext& context) {
                     Html::element("h1", title) + link_to("." + context.metrics_path, "Metrics") +
                         link_to("#collectors", "Collectors") + link_to("./-/healthy", "Health")) +
       notices(view, context) + page_section("leaks", "Leaks", leak_cards(leak_report_of(view))) +
+      (view.trace ? page_section("failures", "Failed calls", failure_cards(failure_report_of(view)))
+                  : Html()) +
       page_section("devices", "Devices", device_cards(view)) +
       page_section("holders", "Top holders", top_holders(view)) +
       page_section("oldest", "Owners of the oldest MRs", oldest_regions(view)) +

@@ -45,10 +45,11 @@ Result<void> check_states(const std::vector<std::string>& states, const std::str
 
 std::vector<std::string> kinds_of_objects() {
   std::vector<std::string> kinds;
-  kinds.reserve(nldev::kTables.size() + 2);
+  kinds.reserve(nldev::kTables.size() + 3);
   for (const nldev::Table* table : nldev::kTables) kinds.emplace_back(table->name);
   kinds.emplace_back(kCountersKind);
   kinds.emplace_back(kLeaksKind);
+  kinds.emplace_back(kFailuresKind);
   return kinds;
 }
 

@@ -7,6 +7,7 @@ namespace rdma {
 
 inline constexpr std::string_view kCountersKind = "counters";
 inline constexpr std::string_view kLeaksKind = "leaks";
+inline constexpr std::string_view kFailuresKind = "failures";
 
 // What `show` takes as KIND.
 std::vector<std::string> kinds_of_objects();

@@ -31,6 +31,8 @@ namespace {
 
 using std::chrono::milliseconds;
 
+constexpr std::size_t kMemoryBytes = 1U << 28U;
+
 void check(bool succeeded, const char* action) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), action);
 }
@@ -73,11 +75,16 @@ class Workload {
         {"qp", [&] { repeat([&] { add_qp(); }); }},    // COUNT,reset|init|err,rc|ud|driver|srq
         {"mr", [&] { repeat([&] { add_mr(number(1, 4096)); }); }},  // COUNT,BYTES
         {"cm", [&] { repeat([&] { bind_cm_id(); }); }},             // COUNT,ADDRESS
-        {"connect", [&] { connect_cm_id(); }},                      // PORT,ADDRESS
-        {"free-mr", [&] { repeat([&] { free_oldest_mr(); }); }},    // COUNT
-        {"free-qp", [&] { repeat([&] { free_oldest_qp(); }); }},    // COUNT
-        {"burn", [&] { repeat([&] { register_and_free(); }); }},    // COUNT of MR ids to use up
-        {"fill", [&] { fill(); }},                                  // BYTES each, until refused
+        {"ah", [&] { repeat([&] { add_ah(); }); }},                 // COUNT
+        {"mw", [&] { repeat([&] { made(ibv_alloc_mw(pd(), IBV_MW_TYPE_2), "ibv_alloc_mw"); }); }},
+        {"free-ah", [&] { repeat([&] { free_newest_ah(); }); }},  // COUNT
+        {"unmap", [&] { ::munmap(memory_, kMemoryBytes); }},      // so that the next MR fails
+        {"huge-cq", [&] { made(ibv_create_cq(context(), 1 << 30, {}, {}, 0), "ibv_create_cq"); }},
+        {"connect", [&] { connect_cm_id(); }},                    // PORT,ADDRESS
+        {"free-mr", [&] { repeat([&] { free_oldest_mr(); }); }},  // COUNT
+        {"free-qp", [&] { repeat([&] { free_oldest_qp(); }); }},  // COUNT
+        {"burn", [&] { repeat([&] { register_and_free(); }); }},  // COUNT of MR ids to use up
+        {"fill", [&] { fill(); }},                                // BYTES each, until refused
         {"leak", [&] { every_period([&] { add_mr(number(1, 4096)); }); }},  // MILLISECONDS,BYTES
         {"churn", [&] { every_period([&] { replace_oldest_mr(); }); }},     // MILLISECONDS
         {"race", [&] { race(); }},
@@ -161,6 +168,17 @@ class Workload {
           "ibv_modify_qp");
     change.qp_state = IBV_QPS_ERR;
     if (word(1) == "err") check(ibv_modify_qp(qp, &change, IBV_QP_STATE) == 0, "ibv_modify_qp");
+  }
+
+  void add_ah() {
+    ibv_ah_attr route{.grh = {.sgid_index = 1}, .is_global = 1, .port_num = 1};
+    check(ibv_query_gid(context(), 1, 1, &route.grh.dgid) == 0, "ibv_query_gid");
+    ahs_.push_back(made(ibv_create_ah(pd(), &route), "ibv_create_ah"));
+  }
+
+  void free_newest_ah() {
+    check(ibv_destroy_ah(ahs_.at(ahs_.size() - 1)) == 0, "ibv_destroy_ah");
+    ahs_.pop_back();
   }
 
   ibv_mr* try_to_register(std::size_t bytes) {
@@ -285,7 +303,7 @@ class Workload {
   std::string device_;
   std::vector<std::string_view> values_;
   void* memory_ =
-      ::mmap(nullptr, 1U << 28U, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      ::mmap(nullptr, kMemoryBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   ibv_context* context_ = nullptr;
   ibv_pd* pd_ = nullptr;
   ibv_cq* cq_ = nullptr;
@@ -293,6 +311,7 @@ class Workload {
   rdma_event_channel* channel_ = nullptr;
   std::deque<ibv_mr*> mrs_;
   std::deque<ibv_qp*> qps_;
+  std::deque<ibv_ah*> ahs_;
 };
 
 }  // namespace

@@ -1,0 +1,29 @@
+#include "exporter/metrics/samples.hpp"
+
+namespace rdma {
+
+void add_trace(const TraceView& trace, Samples& samples) {
+  using namespace metrics;
+  for (const TraceFeature& feature : trace.features) {
+    samples.add<kTraceAttached>(feature.is_attached() ? 1 : 0, feature.name);
+  }
+  if (std::ranges::none_of(trace.features, &TraceFeature::is_attached)) return;
+  samples.add<kTraceLostEvents>(trace.lost_events);
+  for (const FailedCalls& calls : trace.failures) {
+    const std::string& comm = calls.workload == "[other]" ? calls.workload : calls.process.comm;
+    SampleList<6> own;
+    own.add<kVerbsFailures>(calls.count);
+    own.add<kVerbsLastFailure>(calls.time);
+    samples.add_all(std::move(own), calls.device, calls.workload, comm, calls.verb, calls.error,
+                    calls.cause);
+  }
+  for (const CreatedObjects& created : trace.creations) {
+    samples.add<kWorkloadCreated>(created.count, created.device, created.workload, created.kind);
+  }
+  for (const auto& [device, times] : trace.registration_times) {
+    samples.add<kRegistrationDuration>(times.seconds, device);
+    samples.samples().back().histogram = &times;
+  }
+}
+
+}  // namespace rdma

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "model/view.hpp"
+
+namespace rdma {
+
+// A host's failed calls, from this process's own view or from the running exporter.
+struct FailureReport {
+  std::string source;  // live or replay
+  std::vector<std::string> devices;
+  std::vector<TraceFeature> features;  // empty without --trace
+  std::uint64_t lost_events = 0;
+  std::vector<FailedCalls> failures;  // the latest first
+
+  // Whether an empty list means that no verb has failed.
+  bool sees_failures() const;
+  std::string sentence_without_failures() const;
+  // A sentence for each reason why failures or their causes may be missing.
+  std::vector<std::string> blind_spots() const;
+};
+
+FailureReport failure_report_of(const HostView& view);
+
+// Failed calls in the words that the terminal, the page and JSON share.
+struct FailureWords {
+  explicit FailureWords(const FailedCalls& calls);
+
+  std::string deed;  // "could not register 8.0 MiB on mlx5_0", which follows the process
+  std::string call;  // "ibv_reg_mr failed with ENOMEM at 2026-01-02 03:04:05 UTC"
+  std::string cause;
+  std::string fix;
+};
+
+}  // namespace rdma

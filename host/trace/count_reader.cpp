@@ -1,0 +1,97 @@
+#include "host/trace/count_reader.hpp"
+
+#include <array>
+#include <cstring>
+
+namespace rdma {
+namespace {
+
+std::string cgroup_text_of(const trace_place& place) {
+  constexpr std::array<const char*, TRACE_HIERARCHIES> kStarts = {
+      "0::", "1:memory:", "2:freezer:", "3:rdma:"};
+  std::string text;
+  for (std::size_t hierarchy = 0; hierarchy < kStarts.size(); ++hierarchy) {
+    if (place.levels[hierarchy] == 0) continue;
+    text += kStarts[hierarchy];
+    for (auto level = std::min<__u32>(place.levels[hierarchy], TRACE_CGROUP_LEVELS); level-- > 0;) {
+      const char* const name = place.names[hierarchy][level];
+      text.append("/").append(name, ::strnlen(name, TRACE_CGROUP_NAME_BYTES));
+    }
+    text += '\n';
+  }
+  return text.empty() ? "0::/\n" : text;
+}
+
+std::uint64_t milliseconds_since_epoch(__u64 monotonic_nanoseconds) {
+  const Duration age = Clock::now() - Time(std::chrono::nanoseconds(monotonic_nanoseconds));
+  return static_cast<std::uint64_t>((std::chrono::system_clock::now() - age).time_since_epoch() /
+                                    std::chrono::milliseconds(1));
+}
+
+}  // namespace
+
+// A count is removed only once it has been idle, since a program may be about to add to a busy one.
+template <typename Value, typename Report>
+Result<void> CountReader::read_growth(Counts<Value>& counts, const Report& report) {
+  std::vector<std::pair<trace_count_key, Value>> all;
+  auto read =
+      counts.map.each([&](const auto& key, const Value& value) { all.emplace_back(key, value); });
+  for (auto& [key, value] : all) {
+    const std::string bytes(reinterpret_cast<const char*>(&key), sizeof key);
+    const Value before = counts.last[bytes];
+    if (value.count == before.count && value.count > 0) {
+      value = counts.map.take(key).value_or(value);
+      counts.last.erase(bytes);
+    } else {
+      counts.last[bytes] = value;
+      used_places_.insert(key.place);
+    }
+    if (value.count > before.count) report(key, before, value);
+  }
+  return read;
+}
+
+TraceDigest::Caller CountReader::caller_of(const trace_count_key& key, TraceDigest& digest) {
+  const auto [found, is_new] = place_indexes_.try_emplace(key.place, digest.places.size());
+  if (is_new) {
+    const auto place = places_.find(key.place);
+    digest.places.push_back(place ? cgroup_text_of(*place) : "");
+  }
+  return {found->second, {key.comm, ::strnlen(key.comm, sizeof key.comm)}, key.device};
+}
+
+// A place is written just before its first count, so it is dropped only if it stays without one.
+Result<void> CountReader::drop_unused_places() {
+  std::set<__u64> unused;
+  auto read = places_.each([&](__u64 id, const trace_place&) {
+    if (!used_places_.contains(id)) unused.insert(id);
+  });
+  for (const __u64 id : std::exchange(unused_places_, unused)) {
+    if (unused.contains(id)) places_.erase(id);
+  }
+  return read;
+}
+
+Result<void> CountReader::add_to(TraceDigest& digest) {
+  place_indexes_.clear();
+  used_places_.clear();
+  const auto add_creations = [&](const trace_count_key& key, const trace_creations& before,
+                                 const trace_creations& now) {
+    digest.creations.push_back({caller_of(key, digest), key.what, now.count - before.count,
+                                now.nanoseconds - before.nanoseconds});
+    for (std::size_t at = 0; now.nanoseconds > 0 && at < TRACE_BUCKETS; ++at) {
+      digest.creations.back().buckets.push_back(now.buckets[at] - before.buckets[at]);
+    }
+  };
+  const auto add_failures = [&](const trace_count_key& key, const trace_failures& before,
+                                const trace_failures& now) {
+    digest.failures.push_back({caller_of(key, digest), key.what, key.error,
+                               now.count - before.count, milliseconds_since_epoch(now.time),
+                               now.pid, now.uid, now.note});
+  };
+  auto read = read_growth(creations_, add_creations);
+  if (read) read = read_growth(failures_, add_failures);
+  return read ? drop_unused_places() : read;
+}
+
+}  // namespace rdma

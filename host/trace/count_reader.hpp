@@ -1,0 +1,41 @@
+#pragma once
+
+#include <set>
+
+#include "host/trace/bpf_map.hpp"
+#include "host/trace/digest.hpp"
+#include "host/trace/probes.hpp"
+
+namespace rdma {
+
+// Reads how the programs' counts of creations and failures have grown, and makes room for new ones.
+class CountReader {
+ public:
+  explicit CountReader(const Probes& probes)
+      : places_(probes.map("places")),
+        creations_{BpfMap<trace_count_key, trace_creations>(probes.map("creations"))},
+        failures_{BpfMap<trace_count_key, trace_failures>(probes.map("failures"))} {}
+
+  Result<void> add_to(TraceDigest& digest);
+
+ private:
+  template <typename Value>
+  struct Counts {
+    BpfMap<trace_count_key, Value> map;
+    std::map<std::string, Value> last;  // by the key's bytes
+  };
+
+  template <typename Value, typename Report>
+  Result<void> read_growth(Counts<Value>& counts, const Report& report);
+  TraceDigest::Caller caller_of(const trace_count_key& key, TraceDigest& digest);
+  Result<void> drop_unused_places();
+
+  const BpfMap<__u64, trace_place> places_;
+  Counts<trace_creations> creations_;
+  Counts<trace_failures> failures_;
+  std::map<__u64, std::uint32_t> place_indexes_;  // in the digest that is being made
+  std::set<__u64> used_places_;
+  std::set<__u64> unused_places_;
+};
+
+}  // namespace rdma

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "base/error.hpp"
+#include "host/trace/records.h"
+#include "model/trace/site.hpp"
+#include "model/trace/trace_view.hpp"
+
+namespace rdma {
+
+// What the eBPF programs have seen since the digest before, in the numbers of records.h. It is a
+// Host's answer about tracing, and so part of the capture format. It holds no address.
+struct TraceDigest {
+  struct Caller {
+    std::uint32_t place = 0;  // an index into `places`
+    std::string comm;
+    std::uint32_t device = 0;
+  };
+  struct Creations {
+    Caller caller;
+    std::uint32_t kind = 0;
+    std::uint64_t count = 0;
+    std::uint64_t nanoseconds = 0;
+    std::vector<std::uint64_t> buckets;
+  };
+  struct Failures {
+    Caller caller;
+    std::uint32_t call = 0;
+    std::uint32_t error = 0;
+    std::uint64_t count = 0;
+    // The rest describes the last one.
+    std::uint64_t milliseconds = 0;  // since the epoch
+    std::uint32_t pid = 0;
+    std::uint32_t uid = 0;
+    trace_note note{};
+  };
+  struct Objects {
+    std::uint32_t device = 0;
+    std::uint32_t kind = 0;
+    std::uint64_t site = 0;  // 0 if it is not known
+    std::uint32_t pid = 0;
+    std::uint64_t started = 0;  // the process, in nanoseconds since boot
+    std::vector<std::uint32_t> ids;
+  };
+
+  std::uint64_t sequence = 0;
+  std::vector<TraceFeature> features;
+  std::uint64_t lost_events = 0;    // since tracing began
+  std::vector<std::string> places;  // each like the text of /proc/PID/cgroup
+  std::vector<Creations> creations;
+  std::vector<Failures> failures;
+  std::vector<Objects> births;     // those that nldev lists, and that still live
+  std::vector<Objects> untracked;  // all that live
+  std::vector<CallSite> sites;
+};
+
+// The feature on which births and untracked objects depend.
+inline constexpr std::string_view kObjectsFeature = "objects";
+
+std::string encode_digest(const TraceDigest& digest);
+Result<TraceDigest> decode_digest(std::string_view bytes);
+
+}  // namespace rdma

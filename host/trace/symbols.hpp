@@ -1,0 +1,15 @@
+#pragma once
+
+#include "host/trace/elf_file.hpp"
+#include "model/trace/site.hpp"
+
+namespace rdma {
+
+// Names the call at an address of the file: one frame, and before it one for each function that is
+// inlined there. Fills in only `function` and `source`, as far as the file tells them.
+std::vector<CallFrame> name_address(ElfFile& file, std::uint64_t address);
+
+// A C++ name without its parameters, or any other as it is. A long one is cut short.
+std::string readable_name(const char* symbol);
+
+}  // namespace rdma

@@ -1,0 +1,118 @@
+#include "model/trace/trace_log.hpp"
+
+namespace rdma {
+namespace {
+
+// For what belongs to a device that has gone, or to a table that is not read.
+constexpr Duration kUnclaimed = std::chrono::minutes(15);
+
+}  // namespace
+
+void TraceLog::set_status(std::vector<TraceFeature> features, std::uint64_t lost_events) {
+  const std::lock_guard lock(mutex_);
+  features_ = std::move(features);
+  lost_in_kernel_ = lost_events;
+}
+
+SiteRef TraceLog::share(CallSite site) {
+  const std::lock_guard lock(mutex_);
+  std::weak_ptr<const CallSite>& known = sites_[site.id];
+  SiteRef shared = known.lock();
+  if (!shared) known = shared = std::make_shared<const CallSite>(std::move(site));
+  return shared;
+}
+
+void TraceLog::add_failures(Device device, FailedCalls calls, Time now) {
+  const std::lock_guard lock(mutex_);
+  FailedCalls* const known = failures_.find_or_add(
+      {device, calls.workload, calls.process.comm, {calls.verb, calls.error, calls.cause}}, now);
+  if (known == nullptr) {
+    lost_here_ += calls.count;
+    return;
+  }
+  const std::uint64_t count = known->count + calls.count;
+  if (calls.time >= known->time) *known = std::move(calls);
+  known->count = count;
+}
+
+void TraceLog::add_creations(std::uint32_t device, const CreatedObjects& created, Time now) {
+  const std::lock_guard lock(mutex_);
+  std::uint64_t* const count =
+      creations_.find_or_add({device, created.workload, {}, {created.kind}}, now);
+  (count != nullptr ? *count : lost_here_) += created.count;
+}
+
+void TraceLog::add_registration_times(std::uint32_t device, const Histogram& times, Time now) {
+  const std::lock_guard lock(mutex_);
+  auto& [sum, time] = registration_times_[device];
+  for (std::size_t at = 0; at < Histogram::kBuckets; ++at) sum.counts[at] += times.counts[at];
+  sum.seconds += times.seconds;
+  time = now;
+}
+
+void TraceLog::add_births(std::uint32_t device, const std::string& kind, const SiteRef& site,
+                          const std::vector<std::uint32_t>& ids, Time now) {
+  const std::lock_guard lock(mutex_);
+  std::size_t waiting = 0;
+  for (const auto& [table, births] : births_) waiting += births.value.size();
+  if (waiting + ids.size() > kMaxWaitingBirths) {
+    lost_here_ += ids.size();
+    return;
+  }
+  Births& births = births_.try_emplace({device, kind}, Dated<Births>{{}, now}).first->second.value;
+  for (const std::uint32_t id : ids) births[id] = site;
+}
+
+void TraceLog::set_untracked(Untracked untracked) {
+  auto shared = std::make_shared<const Untracked>(std::move(untracked));
+  const std::lock_guard lock(mutex_);
+  untracked_ = std::move(shared);
+}
+
+void TraceLog::expire(const std::set<std::string>& running_workloads, Time now) {
+  const std::lock_guard lock(mutex_);
+  failures_.expire(running_workloads, now);
+  creations_.expire(running_workloads, now);
+  std::erase_if(births_, [&](const auto& one) { return now - one.second.time > kUnclaimed; });
+  std::erase_if(registration_times_, [&](const auto& one) {
+    return now - one.second.time > kUnclaimed && !shown_devices_.contains(one.first);
+  });
+  std::erase_if(sites_, [](const auto& one) { return one.second.expired(); });
+}
+
+TraceLog::Births TraceLog::take_births(std::uint32_t device, std::string_view kind) {
+  const std::lock_guard lock(mutex_);
+  auto node = births_.extract({device, std::string(kind)});
+  return node ? std::move(node.mapped().value) : Births();
+}
+
+std::shared_ptr<const TraceLog::Untracked> TraceLog::untracked() const {
+  const std::lock_guard lock(mutex_);
+  return untracked_;
+}
+
+std::optional<TraceView> TraceLog::view(const std::map<std::uint32_t, std::string>& devices) {
+  const std::lock_guard lock(mutex_);
+  if (features_.empty()) return std::nullopt;
+  TraceView view{features_, lost_in_kernel_ + lost_here_};
+  for (const auto& [key, entry] : failures_.entries()) {
+    if (key.device && !devices.contains(*key.device)) continue;
+    FailedCalls& calls = view.failures.emplace_back(entry.value);
+    calls.device = key.device ? devices.at(*key.device) : "";
+    calls.workload = key.workload;
+  }
+  std::ranges::stable_sort(view.failures, std::greater(), &FailedCalls::time);
+  for (const auto& [key, entry] : creations_.entries()) {
+    if (!devices.contains(*key.device)) continue;
+    view.creations.push_back({devices.at(*key.device), key.workload, key.what[0], entry.value});
+  }
+  shown_devices_.clear();
+  for (const auto& [device, times] : registration_times_) {
+    if (!devices.contains(device)) continue;
+    shown_devices_.insert(device);
+    view.registration_times[devices.at(device)] = times.value;
+  }
+  return view;
+}
+
+}  // namespace rdma

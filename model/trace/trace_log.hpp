@@ -1,0 +1,79 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "model/trace/capped_counts.hpp"
+#include "model/trace/site.hpp"
+#include "model/trace/trace_view.hpp"
+
+namespace rdma {
+
+// Objects of a kind that nldev does not list, which one process made at one site.
+struct UntrackedObjects {
+  std::string kind;
+  OwnerId creator;
+  SiteRef site;  // may be null
+  std::vector<std::uint32_t> ids;
+};
+
+// What tracing has reported. Devices are known by their nldev index. Thread-safe.
+class TraceLog {
+ public:
+  static constexpr std::size_t kMaxFailureSeries = 256;
+  static constexpr std::size_t kMaxCreationSeries = 1024;
+  static constexpr std::size_t kMaxWaitingBirths = 131072;
+
+  using Device = std::optional<std::uint32_t>;
+  using Births = std::unordered_map<std::uint32_t, SiteRef>;                 // by nldev id
+  using Untracked = std::map<std::uint32_t, std::vector<UntrackedObjects>>;  // by device
+
+  void set_status(std::vector<TraceFeature> features, std::uint64_t lost_events);
+  // Gives the same pointer for as long as anything refers to the site.
+  SiteRef share(CallSite site);
+  void add_failures(Device device, FailedCalls calls, Time now);
+  void add_creations(std::uint32_t device, const CreatedObjects& created, Time now);
+  void add_registration_times(std::uint32_t device, const Histogram& times, Time now);
+  void add_births(std::uint32_t device, const std::string& kind, const SiteRef& site,
+                  const std::vector<std::uint32_t>& ids, Time now);
+  void set_untracked(Untracked untracked);
+  void expire(const std::set<std::string>& running_workloads, Time now);
+
+  // Call before a walk of that table, which then sees each of these objects that still lives.
+  Births take_births(std::uint32_t device, std::string_view kind);
+  // Null unless objects are traced.
+  std::shared_ptr<const Untracked> untracked() const;
+  // Leaves out what happened on other devices. Absent unless tracing has reported.
+  std::optional<TraceView> view(const std::map<std::uint32_t, std::string>& devices);
+
+ private:
+  struct Key {
+    Device device;
+    std::string workload;
+    std::string comm;
+    std::array<std::string, 3> what;
+
+    Key folded() const { return {device, "[other]", "[other]", what}; }
+    // NOLINTNEXTLINE: clang-tidy 14 objects to the code that the compiler writes
+    auto operator<=>(const Key&) const = default;
+  };
+  template <typename Value>
+  struct Dated {
+    Value value;
+    Time time;
+  };
+
+  mutable std::mutex mutex_;
+  std::vector<TraceFeature> features_;
+  std::uint64_t lost_in_kernel_ = 0;
+  std::uint64_t lost_here_ = 0;
+  std::map<std::uint64_t, std::weak_ptr<const CallSite>> sites_;
+  CappedCounts<Key, FailedCalls> failures_{kMaxFailureSeries};
+  CappedCounts<Key, std::uint64_t> creations_{kMaxCreationSeries};
+  std::map<std::uint32_t, Dated<Histogram>> registration_times_;
+  std::map<std::pair<std::uint32_t, std::string>, Dated<Births>> births_;
+  std::shared_ptr<const Untracked> untracked_;
+  std::set<std::uint32_t> shown_devices_;
+};
+
+}  // namespace rdma

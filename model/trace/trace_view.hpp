@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "model/owner.hpp"
+
+// What tracing has seen, beyond the call sites of leaks and the untracked objects of holders.
+namespace rdma {
+
+// One thing that tracing can do, and why it cannot if it is not attached.
+struct TraceFeature {
+  std::string name;
+  std::string obstacle;
+  std::string fix;
+
+  bool is_attached() const { return obstacle.empty(); }
+
+  template <typename Archive>
+  friend void transfer(Archive& archive, TraceFeature& feature) {
+    archive(feature.name, feature.obstacle, feature.fix);
+  }
+};
+
+// Calls of one verb that failed alike, in processes of one name and workload.
+struct FailedCalls {
+  std::string device;  // empty for a call of librdmacm
+  std::string workload;
+  std::string verb;
+  std::string error;  // such as ENOMEM
+  std::string cause;  // memlock, cgroup, address, device or other
+  std::uint64_t count = 0;
+
+  // The rest describes the last of them.
+  Owner process;
+  double time = 0;  // seconds since the epoch
+  std::optional<std::uint64_t> asked_bytes;
+  std::optional<std::uint64_t> used;  // pinned bytes, or objects charged to the cgroup
+  std::optional<std::uint64_t> limit;
+  std::string limiting_cgroup;
+};
+
+struct CreatedObjects {
+  std::string device;
+  std::string workload;
+  std::string kind;
+  std::uint64_t count = 0;
+};
+
+struct Histogram {
+  static constexpr std::size_t kBuckets = 12;
+
+  // In seconds. The last bucket has none.
+  static double end_of(std::size_t bucket) { return static_cast<double>(4U << 2 * bucket) / 1e6; }
+
+  std::array<std::uint64_t, kBuckets> counts{};
+  double seconds = 0;
+};
+
+struct TraceView {
+  std::vector<TraceFeature> features;
+  std::uint64_t lost_events = 0;
+  std::vector<FailedCalls> failures;  // the latest first
+  std::vector<CreatedObjects> creations;
+  std::map<std::string, Histogram> registration_times;  // by device
+};
+
+}  // namespace rdma

@@ -1,0 +1,27 @@
+"""Starts an exporter that traces, and reads what it reports."""
+
+from guest import NOBODY
+from tools import REPOSITORY
+
+# Those of deploy/systemd/trace.conf.
+CAPABILITIES = "+sys_admin,+bpf,+sys_ptrace,+dac_read_search"
+TRACER = f"{NOBODY} --inh-caps {CAPABILITIES} --ambient-caps {CAPABILITIES}"
+FEATURES = {"verbs_failures", "cm_failures", "memory_causes", "cgroup_causes", "objects",
+            "contexts_and_cm_ids", "call_sites"}
+
+
+def attached(metrics):
+    return {name for name, value in metrics.sum_by("rdma_trace_attached", "feature").items()
+            if value}
+
+
+def failures(metrics, **labels):
+    return metrics.sum_by("rdma_verbs_failures_total", "workload", "verb", "errno", "cause",
+                          **labels)
+
+
+def line_of(name, comment):
+    """FILE:LINE of the line of a test program that ends with that comment."""
+    lines = (REPOSITORY / "tests/tools" / name).read_text().splitlines()
+    (number,) = [at for at, line in enumerate(lines, 1) if line.endswith(f"// {comment}")]
+    return f"{name}:{number}"

@@ -1,0 +1,170 @@
+"""Tracing on a real kernel. Attaching takes seconds under emulation, so one exporter serves all."""
+
+import re
+import subprocess
+import types
+
+import pytest
+
+from exposition import check_with_promtool, fetch
+from guest import PROGRAMS, USER, Lab
+from tools import BUILD, eventually
+from tracing import FEATURES, TRACER, attached, failures, line_of
+
+LEAK = line_of("leaky_server.cpp", "the leak")
+SERVER = "rdma-leaky-server rxe1 25 8000"
+
+
+def start_leakers(lab):
+    """One runs from files that only its own mount namespace has, and one is stripped."""
+    lab.run(f"mkdir -p /run/tmp/image && strip -o /run/tmp/bare {PROGRAMS}/rdma-leaky-server")
+    inside = (f"mount -t tmpfs -o mode=700,uid=1000 image /run/tmp/image && cd /run/tmp/image && "
+              f"cp {PROGRAMS}/rdma-leaky-* . && exec {USER} ./{SERVER} ./rdma-leaky-plugin.so")
+    in_job = lab.cgroup("/slurm/uid_1000/job_61/step_0")
+    return (lab.start(f"{in_job}; exec unshare --mount sh -c '{inside}'").until_ready(),
+            lab.start(f"exec {USER} /run/tmp/bare rxe1 10 20000").until_ready())
+
+
+@pytest.fixture(scope="module")
+def scene(guest):
+    with Lab(guest) as lab:
+        exporter = lab.exporter("--trace --device.include 'rxe.' --leak.window 5s", TRACER)
+        server, bare = start_leakers(lab)
+        yield types.SimpleNamespace(lab=lab, exporter=exporter, server=server, bare=bare,
+                                    at=f"--web.listen-address :{exporter.port}")
+
+
+def test_only_the_leaking_lines_are_named(scene):
+    def sites():
+        metrics = scene.exporter.scrape()
+        found = metrics.sum_by("rdma_process_leak_site_resources", "pid", "resource", "site")
+        return len(found) >= 3 and (metrics, found)
+
+    metrics, found = eventually(sites, 120, pause=0.4)
+    server, bare = str(scene.server.pid), str(scene.bare.pid)
+    (offset,) = [site.removeprefix("bare+") for pid, _, site in found if pid == bare]
+    window = "open_window " + line_of("leaky_plugin.cpp", "the leak")
+    (region,) = [site for pid, kind, site in found if (pid, kind) == (server, "mr")]
+    assert region.startswith("storage::Server::register_buffer leaky_server.cpp:")
+    assert set(found) == {(server, "mr", region), (server, "mw", window),
+                          (bare, "mr", f"bare+{offset}")}
+    leaked = metrics.value("rdma_process_leaked_resources", pid=server, resource="mr")
+    assert 0.7 * leaked <= found[server, "mr", region] <= leaked
+    lines = subprocess.check_output(["addr2line", "-i", "-e", BUILD / "rdma-leaky-server", offset])
+    assert LEAK in lines.decode()
+
+    status, text = scene.lab.command(f"show leaks {scene.at}")
+    assert status == 0 and "handle_request" not in text and "fill_pool" not in text
+    caller = line_of("leaky_server.cpp", "the leak's caller")
+    assert re.search(rf"Server::handle_timeout at \S*{LEAK}\n +main at \S*{caller}\n(?! )", text)
+    notes = subprocess.check_output(["readelf", "-n", BUILD / "rdma-leaky-server"], text=True)
+    build_id = re.search(r"Build ID: (\w+)", notes)[1]
+    assert f"/run/tmp/bare+{offset} (build id {build_id})" in text
+    assert "job 61) leaks memory windows on rxe1" in text
+    assert LEAK in fetch(scene.exporter.port, "/").body.decode()
+    scene.server.kill()
+    scene.bare.kill()
+    assert scene.exporter.scrape().select("rdma_process_untracked_resources") == []
+
+
+def test_it_attaches_and_then_drops_what_only_that_needs(scene):
+    assert attached(scene.exporter.scrape()) == FEATURES
+    held = scene.lab.run(f"grep -hE '^Cap(Prm|Amb)' /proc/{scene.exporter.pid}/task/*/status")
+    sys_ptrace, dac_read_search = 1 << 19, 1 << 2
+    assert {int(line.split()[1], 16) for line in held.splitlines()} == {
+        sys_ptrace | dac_read_search}
+
+
+def test_processes_that_die_at_once_are_counted_with_their_cause(scene, lab):
+    def dies(steps, name, before=":"):
+        status, text = lab.guest.attempt(
+            f"{before}; exec {USER} rdma-workload rxe0 name={name.encode().hex()} {steps} 2>&1")
+        assert status == 1, text
+
+    assert failures(scene.exporter.scrape()) == {}
+    with Lab(lab.guest) as job:
+        in_job = job.cgroup("/slurm/uid_1000/job_62/step_0")
+        job.run("echo rxe0 hca_object=3 >/sys/fs/cgroup/slurm/uid_1000/job_62/rdma.max")
+        dies("mr=5", "crowded", in_job)
+        job.run("echo rxe0 hca_handle=0 >/sys/fs/cgroup/slurm/uid_1000/job_62/rdma.max")
+        dies("open", "barred", in_job)
+    dies("mr=1,8192 mr=1,65536", "greedy", "ulimit -l 64")
+    dies("mr=1", "\x1b[2J<b>", "ulimit -l 0")
+    dies("unmap mr=1", "stray")
+    dies("huge-cq", "vast")
+    dies("cm=1,192.0.2.99", "lost")
+    for _ in range(2):
+        metrics = scene.exporter.scrape()
+        assert failures(metrics) == {
+            ("job/62", "reg_mr", "EAGAIN", "cgroup"): 1,
+            ("job/62", "open_device", "EAGAIN", "cgroup"): 1,
+            ("greedy", "reg_mr", "ENOMEM", "memlock"): 1,
+            ("\\x1b[2J<b>", "reg_mr", "EPERM", "memlock"): 1,
+            ("stray", "reg_mr", "EFAULT", "address"): 1,
+            ("vast", "create_cq", "EINVAL", "device"): 1,
+            ("lost", "rdma_bind_addr", "EADDRNOTAVAIL", "other"): 1}
+    assert metrics.labels("rdma_verbs_failures_total", comm="greedy")["device"] == "rxe0"
+    when = metrics.value("rdma_verbs_last_failure_timestamp_seconds", comm="stray")
+    assert 0 < float(lab.run("date +%s.%N")) - when < 120
+
+    status, text = lab.command(f"show failures {scene.at}")
+    assert status == 0 and text.startswith("lost (pid ") and "\x1b" not in text
+    assert "could not register 64.0 KiB on rxe0" in text
+    assert "Its memlock limit is 64.0 KiB, of which it had pinned 8.0 KiB." in text
+    assert "The cgroup /slurm/uid_1000/job_62 was at its limit of 3 objects." in text
+    chosen = lab.json(f"show failures {scene.at} --job 62")["failures"]
+    assert [(one["comm"], one["uid"], one["limit"]) for one in chosen] == [
+        ("barred", "1000", 0), ("crowded", "1000", 3)]
+    page = fetch(scene.exporter.port, "/").body.decode()
+    assert "at its limit of 3 objects" in page and "<b>" not in page
+    check_with_promtool(fetch(scene.exporter.port).body.decode())
+
+
+def test_short_lived_and_untracked_objects(scene, lab):
+    def registrations(metrics):
+        return metrics.value("rdma_mr_registration_duration_seconds_count", device="rxe0") or 0
+
+    before = registrations(scene.exporter.scrape())
+    process = lab.workload("rxe0", "burn=500 qp=2 free-qp=2 cm=1,192.0.2.1 ah=200 mw=3 wait "
+                           "free-ah=150", name="brief", before=lab.cgroup("/unlisted"))
+    metrics = scene.exporter.scrape()
+    # librdmacm has a context and a PD of its own.
+    assert metrics.sum_by("rdma_workload_created_resources_total", "resource", workload="brief",
+                          device="rxe0") == {
+        "ctx": 2, "pd": 2, "cq": 1, "mr": 500, "qp": 2, "cm_id": 1, "ah": 200, "mw": 3}
+    assert registrations(metrics) - before == 500
+    assert 0 < metrics.value("rdma_mr_registration_duration_seconds_sum", device="rxe0") < 60
+    assert metrics.held(pid=process.pid) == {"ctx": 2, "pd": 2, "cq": 1, "cm_id": 1}
+    assert metrics.sum_by("rdma_process_untracked_resources", "resource", pid=process.pid) == {
+        "ah": 200, "mw": 3}
+
+    def findings(flags):
+        return {one["subject"]: one["seen"] for one in lab.json(f"doctor {flags}")["findings"]}
+
+    assert findings("")["unlisted objects"] == (
+        "/unlisted is charged for 206 objects on rxe0, of which the kernel lists 3")
+    assert "the running exporter traces" in findings(scene.at)["tracing"]
+    process.resume()
+    assert scene.exporter.scrape().value("rdma_process_untracked_resources", resource="ah") == 50
+
+
+def test_sigkill_leaves_nothing_attached(scene):
+    def hooked():
+        return scene.lab.run("cat /run/tmp/tracefs/enabled_functions")
+
+    scene.lab.run("mkdir -p /run/tmp/tracefs && mount -t tracefs none /run/tmp/tracefs")
+    assert "ib_uverbs_ioctl" in hooked() and "rdma_restrack_add" in hooked()
+    scene.exporter.kill()
+    eventually(lambda: not re.search("uverbs|ib_umem|rdma|ucma", hooked()))
+
+
+def test_without_privilege_it_serves_and_says_why(lab):
+    exporter = lab.exporter("--trace")
+    metrics = exporter.scrape()
+    assert metrics.sum_by("rdma_trace_attached", "feature") == dict.fromkeys(FEATURES, 0)
+    assert metrics.failed() == {("trace", "")} and metrics.select("rdma_resource_current")
+    at = f"--web.listen-address :{exporter.port}"
+    status, text = lab.command(f"doctor {at}")
+    assert status == 1 and "the exporter lacks CAP_SYS_ADMIN" in text
+    status, text = lab.command(f"show failures {at} 2>&1")
+    assert status == 1 and "cannot be seen" in text and "CAP_SYS_ADMIN" in text
