@@ -37,7 +37,10 @@ std::vector<Feature> all_features() {
        {"pin_peer", "dmabuf", "dmabuf_pinned", "dmabuf_direct"}},
       {"cgroup_causes", "ib_core", {"charge"}},
       {kObjectsFeature, "ib_uverbs", {"destroy commit"}},
-      {"contexts_and_cm_ids", "ib_core", {"untrack track"}},
+      {"contexts", "ib_uverbs", {"context_closed context_opened"}},
+      {"cm_ids",
+       "rdma_cm",
+       {"cm_destroyed cm_bound cm_resolving cm_routing cm_accepted cm_created"}},
   };
 }
 

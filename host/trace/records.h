@@ -98,6 +98,11 @@ struct trace_object {
   __u32 id;
 };
 
+struct trace_newest {
+  __u64 address;  // 0 if there is none
+  struct trace_object object;
+};
+
 // Calls that agree in this very likely come by the same path, or by one of a few.
 struct trace_depth {
   __u64 process;

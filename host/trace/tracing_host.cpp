@@ -1,5 +1,6 @@
 #include "host/trace/tracing_host.hpp"
 
+#include <bpf/libbpf.h>
 #include <malloc.h>
 
 #include "host/trace/count_reader.hpp"
@@ -83,6 +84,13 @@ class TracingHost : public LiveHost {
     return BpfMap<__u32, trace_globals>(probes_.map(".bss")).find(0);
   }
 
+  std::vector<trace_newest> newest_mrs() const {
+    std::vector<trace_newest> by_cpu(static_cast<std::size_t>(cpus_));
+    const __u32 first = 0;
+    if (cpus_ > 0) bpf_map_lookup_elem(probes_.map("newest_mr"), &first, by_cpu.data());
+    return by_cpu;
+  }
+
   Result<void> add_objects(TraceDigest& digest) {
     std::set<std::uint64_t> listed;
     const auto site_of = [&](const trace_object& object) -> std::uint64_t {
@@ -95,10 +103,15 @@ class TracingHost : public LiveHost {
     for (const trace_object& object : std::exchange(unnamed_births_, {})) {
       if (const std::uint64_t site = site_of(object)) births.add(object, site);
     }
-    auto read = ObjectMap(probes_.map("births")).take_each([&](__u64, const trace_object& object) {
+    const auto add_birth = [&](__u64 /*address*/, const trace_object& object) {
       if (const std::uint64_t site = site_of(object)) return births.add(object, site);
       if (object.site != 0) unnamed_births_.push_back(object);
-    });
+    };
+    // These first, since an MR moves from here into the map.
+    for (const auto& [address, object] : newest_mrs()) {
+      if (address != 0) add_birth(address, object);
+    }
+    auto read = ObjectMap(probes_.map("births")).take_each(add_birth);
     if (!read) return read;
     read = ObjectMap(probes_.map("untracked")).each([&](__u64, const trace_object& object) {
       untracked.add(object, site_of(object));
@@ -109,6 +122,7 @@ class TracingHost : public LiveHost {
   }
 
   const Probes probes_;
+  const int cpus_ = std::max(libbpf_num_possible_cpus(), 0);
   std::vector<TraceFeature> features_ = probes_.features();
   std::optional<SiteFinder> sites_;
   std::mutex mutex_;

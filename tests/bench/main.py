@@ -5,12 +5,13 @@ import sys
 
 import scale
 import tables
+import traced
 from guest import Guest, Lab
 from sysfs import sysfs
 
 BENCHMARKS = {work.__name__: work for work in (
     tables.ordinary, tables.large, tables.application, sysfs, scale.qps, scale.owners,
-    scale.devices, scale.soak)}
+    scale.devices, scale.soak, traced.trace, traced.storm)}
 
 names = sys.argv[1:] or list(BENCHMARKS)
 if not set(names) <= set(BENCHMARKS):

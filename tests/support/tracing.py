@@ -7,7 +7,7 @@ from tools import REPOSITORY
 CAPABILITIES = "+sys_admin,+bpf,+sys_ptrace,+dac_read_search"
 TRACER = f"{NOBODY} --inh-caps {CAPABILITIES} --ambient-caps {CAPABILITIES}"
 FEATURES = {"verbs_failures", "cm_failures", "memory_causes", "cgroup_causes", "objects",
-            "contexts_and_cm_ids", "call_sites"}
+            "contexts", "cm_ids", "call_sites"}
 
 
 def attached(metrics):

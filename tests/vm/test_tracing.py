@@ -153,7 +153,7 @@ def test_sigkill_leaves_nothing_attached(scene):
         return scene.lab.run("cat /run/tmp/tracefs/enabled_functions")
 
     scene.lab.run("mkdir -p /run/tmp/tracefs && mount -t tracefs none /run/tmp/tracefs")
-    assert "ib_uverbs_ioctl" in hooked() and "rdma_restrack_add" in hooked()
+    assert "ib_uverbs_ioctl" in hooked() and "ucma_write" in hooked()
     scene.exporter.kill()
     eventually(lambda: not re.search("uverbs|ib_umem|rdma|ucma", hooked()))
 

@@ -26,6 +26,8 @@ struct trace_globals globals;
 MAP(places, HASH, __u64, struct trace_place, TRACE_MAX_PLACES, 0);
 MAP(blank_place, ARRAY, __u32, struct trace_place, 1, 0);
 
+INLINE bool is_error(__u64 pointer) { return pointer >= (__u64)-4095; }
+
 INLINE void count_loss(void) { __sync_fetch_and_add(&globals.lost, 1); }
 
 // Null where the kernel is built without that controller.

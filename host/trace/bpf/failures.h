@@ -36,8 +36,6 @@ INLINE void take_note(struct trace_note* note) {
   __sync_fetch_and_add(&globals.open_notes, -1);
 }
 
-INLINE bool is_error(__u64 pointer) { return pointer >= (__u64)-4095; }
-
 // The kernel gives ENOMEM both at the memlock limit and when it lacks memory itself.
 static __noinline int note_pin(__u64 address, __u64 bytes, long error) {
   struct task_struct* task = bpf_get_current_task_btf();

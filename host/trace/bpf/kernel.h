@@ -100,12 +100,8 @@ struct ib_device {
   struct rdmacg_device cg_device;
 };
 
-enum rdma_restrack_type { RDMA_RESTRACK_CM_ID, RDMA_RESTRACK_CTX };
-
 struct rdma_restrack_entry {
   bool valid;
-  enum rdma_restrack_type type;
-  bool user;
   __u32 id;
 };
 
@@ -119,7 +115,6 @@ struct rdma_cm_id {
 };
 
 struct rdma_id_private {
-  struct rdma_cm_id id;
   struct rdma_restrack_entry res;
 };
 
@@ -149,6 +144,11 @@ struct ib_uverbs_device {
 
 struct ib_uverbs_file {
   struct ib_uverbs_device* device;
+  struct ib_ucontext* ucontext;
+};
+
+struct uverbs_attr_bundle {
+  struct ib_uverbs_file* ufile;
 };
 
 struct uverbs_api_object {

@@ -13,6 +13,10 @@ MAP(creations, HASH, struct trace_count_key, struct trace_creations, TRACE_MAX_C
 // Of the objects that nldev lists, those born since the exporter last emptied this map.
 MAP(births, HASH, __u64, struct trace_object, TRACE_MAX_BIRTHS, BPF_F_NO_PREALLOC);
 MAP(untracked, HASH, __u64, struct trace_object, TRACE_MAX_UNTRACKED, BPF_F_NO_PREALLOC);
+// An MR waits here until the next is born, so one that is freed at once never enters `births`. If
+// it is freed on another CPU it enters all the same, which is harmless, as its id is not used
+// again.
+MAP(newest_mr, PERCPU_ARRAY, __u32, struct trace_newest, 1, 0);
 // When a thread's latest creation began.
 MAP(began, TASK_STORAGE, int, __u64, 0, BPF_F_NO_PREALLOC);
 
@@ -40,25 +44,41 @@ INLINE void time_registration(struct trace_creations* count, struct task_struct*
 
 static const struct trace_creations no_creations;
 
-// `list` is null for an object that no list can show.
-INLINE void add_object(void* list, __u64 address, __u32 device, __u32 kind, __u32 id) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  struct trace_count_key key = {.device = device, .what = kind};
-  struct trace_object object = {.started = task->group_leader->start_boottime,
-                                .pid = task->tgid,
-                                .device = device,
-                                .kind = kind,
-                                .id = id};
+INLINE struct trace_object describe_object(struct task_struct* task, __u32 device, __u32 kind,
+                                           __u32 id) {
+  return (struct trace_object){.started = task->group_leader->start_boottime,
+                               .pid = task->tgid,
+                               .device = device,
+                               .kind = kind,
+                               .id = id};
+}
+
+INLINE void count_creation(struct task_struct* task, const struct trace_object* object) {
+  struct trace_count_key key = {.device = object->device, .what = object->kind};
   struct trace_creations* count;
 
-  if (object.pid == globals.own_pid) return;
   name_caller(&key, task);
   count = count_in(&creations, &key, &no_creations);
   if (count) __sync_fetch_and_add(&count->count, 1);
-  if (count && kind == UVERBS_OBJECT_MR) time_registration(count, task);
-  if (!list) return;
-  object.site = site_of(task, &object);
-  if (bpf_map_update_elem(list, &address, &object, BPF_ANY)) count_loss();
+  if (count && object->kind == UVERBS_OBJECT_MR) time_registration(count, task);
+}
+
+INLINE void list_object(void* list, __u64 address, const struct trace_object* object) {
+  if (bpf_map_update_elem(list, &address, object, BPF_ANY)) count_loss();
+}
+
+INLINE struct trace_newest* newest_on_this_cpu(void) {
+  __u32 first = 0;
+
+  return bpf_map_lookup_elem(&newest_mr, &first);
+}
+
+INLINE void list_mr(__u64 address, const struct trace_object* object) {
+  struct trace_newest* newest = newest_on_this_cpu();
+
+  if (!newest) return;
+  if (newest->address) list_object(&births, newest->address, &newest->object);
+  *newest = (struct trace_newest){address, *object};
 }
 
 // Null for a type that nldev does not list.
@@ -80,8 +100,7 @@ INLINE __u32 untracked_kind(__u32 type, struct ib_device* device, struct devx_ob
                    type == OBJECT_DMABUF;
     return is_file ? 0 : type;
   }
-  if (BPF_CORE_READ(device, ops.driver_id) != RDMA_DRIVER_MLX5 || type == MLX5_CMD_FD ||
-      type == MLX5_EVENT_FD) {
+  if (device->ops.driver_id != RDMA_DRIVER_MLX5 || type == MLX5_CMD_FD || type == MLX5_EVENT_FD) {
     return 0;
   }
   if (type != MLX5_DEVX_OBJ || !bpf_core_field_exists(devx->obj_id)) return type;
@@ -90,79 +109,43 @@ INLINE __u32 untracked_kind(__u32 type, struct ib_device* device, struct devx_ob
 
 SEC("fentry/rdma_alloc_commit_uobject")
 int BPF_PROG(commit, struct ib_uobject* handle) {
-  // Some kernels' BTF leaves these two pointers without a type, so they cannot be followed
-  // directly.
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct ib_device* device = handle->context->device;
+  // Some kernels' BTF leaves this pointer without a type, so it cannot be followed directly.
   const struct uverbs_api_object* type = handle->uapi_object;
-  struct ib_ucontext* context = handle->context;
-  struct ib_device* device = BPF_CORE_READ(context, device);
-  __u32 kind = BPF_CORE_READ(type, id);
-  struct rdma_restrack_entry* entry = entry_of(kind, handle->object);
-  __u32 id;
-  void* list;
+  struct trace_object object = describe_object(task, device->index, BPF_CORE_READ(type, id), 0);
+  struct rdma_restrack_entry* entry = entry_of(object.kind, handle->object);
 
-  if (entry) {
-    id = BPF_CORE_READ(entry, id);
-    // An entry that was never added has the id 0, as has the first of a table.
-    list = id != 0 || BPF_CORE_READ(entry, valid) ? &births : 0;
+  if (!entry) object.kind = untracked_kind(object.kind, device, handle->object);
+  if (!object.kind || object.pid == globals.own_pid) return 0;
+  count_creation(task, &object);
+  object.id = entry ? BPF_CORE_READ(entry, id) : __sync_fetch_and_add(&globals.serial, 1);
+  // An entry that was never added has the id 0, as has the first of a table.
+  if (entry && object.id == 0 && !BPF_CORE_READ(entry, valid)) return 0;
+  object.site = site_of(task, &object);
+  if (object.kind == UVERBS_OBJECT_MR) {
+    list_mr((__u64)handle, &object);
+  } else if (entry) {
+    list_object(&births, (__u64)handle, &object);
   } else {
-    kind = untracked_kind(kind, device, handle->object);
-    if (!kind) return 0;
-    id = __sync_fetch_and_add(&globals.serial, 1);
-    list = &untracked;
+    list_object(&untracked, (__u64)handle, &object);
   }
-  add_object(list, (__u64)handle, BPF_CORE_READ(device, index), kind, id);
   return 0;
 }
 
 // The handle may have been freed, so only its address is used.
 SEC("fexit/uverbs_destroy_uobject")
 int BPF_PROG(destroy, void* handle, int reason, void* attributes, int error) {
+  struct trace_newest* newest = newest_on_this_cpu();
   __u64 address = (__u64)handle;
 
-  if (!error && bpf_map_delete_elem(&births, &address)) bpf_map_delete_elem(&untracked, &address);
-  return 0;
-}
-
-INLINE bool is_context(struct rdma_restrack_entry* entry) {
-  return entry->type == bpf_core_enum_value(enum rdma_restrack_type, RDMA_RESTRACK_CTX);
-}
-
-INLINE bool is_cm_id(struct rdma_restrack_entry* entry) {
-  return entry->type == bpf_core_enum_value(enum rdma_restrack_type, RDMA_RESTRACK_CM_ID);
-}
-
-// Contexts and cm_ids are no uverbs objects.
-SEC("fexit/rdma_restrack_add")
-int BPF_PROG(track, struct rdma_restrack_entry* entry) {
-  __u64 address = (__u64)entry;
-  struct ib_device* device;
-
-  if ((!is_context(entry) && !is_cm_id(entry)) || !entry->user || !entry->valid) return 0;
-  // A kernel worker adds the cm_id of an incoming connection.
-  if (!((struct task_struct*)bpf_get_current_task_btf())->mm) return 0;
-  // From here on, the verifier is to treat it as a number.
-  bpf_probe_read_kernel(&address, sizeof address, &address);
-  if (is_context(entry)) {
-    struct ib_ucontext* context = (void*)address - bpf_core_field_offset(struct ib_ucontext, res);
-
-    device = BPF_CORE_READ(context, device);
-  } else if (bpf_core_field_exists(struct rdma_id_private, res)) {
-    struct rdma_id_private* cm =
-        (void*)address - bpf_core_field_offset(struct rdma_id_private, res);
-
-    device = BPF_CORE_READ(cm, id.device);
+  if (error || !newest) return 0;
+  if (newest->address == address) {
+    newest->address = 0;
   } else {
-    return 0;
+    bpf_map_delete_elem(&births, &address);
   }
-  add_object(&births, address, BPF_CORE_READ(device, index),
-             is_context(entry) ? TRACE_KIND_CONTEXT : TRACE_KIND_CM_ID, entry->id);
-  return 0;
-}
-
-SEC("fentry/rdma_restrack_del")
-int BPF_PROG(untrack, struct rdma_restrack_entry* entry) {
-  __u64 address = (__u64)entry;
-
-  if (is_context(entry) || is_cm_id(entry)) bpf_map_delete_elem(&births, &address);
+  // Whatever was found above may be a stale MR, whose address has gone to another object since.
+  if (bpf_map_lookup_elem(&untracked, &address)) bpf_map_delete_elem(&untracked, &address);
   return 0;
 }

@@ -1,6 +1,7 @@
 // The eBPF programs. They only observe: none changes a result, waits or takes a lock of the RDMA
 // stack.
 
+#include "host/trace/bpf/contexts.h"
 #include "host/trace/bpf/failures.h"
 #include "host/trace/bpf/objects.h"
 
