@@ -76,7 +76,8 @@ struct PortView {
   std::string netdev;
   std::optional<double> bytes_per_second;
   std::optional<std::size_t> bonded_links;  // over which it spreads its traffic
-  std::optional<std::uint32_t> mtu;         // of its netdev
+  std::optional<std::size_t> bonded_links_up;
+  std::optional<std::uint32_t> mtu;  // of its netdev
   std::set<std::string> gid_types;
   bool is_representor = false;
 

@@ -15,6 +15,16 @@ bool serves_another_device(Host& host, std::string_view netdev, const Device& de
          std::find(served->begin(), served->end(), device.name) == served->end();
 }
 
+std::optional<std::size_t> count_up(Host& host, const std::vector<std::string>& links) {
+  std::size_t up = 0;
+  for (const std::string& link : links) {
+    const std::string state = read_sysfs_text(host, netdev_file(link, "bonding_slave/mii_status"));
+    if (state.empty()) return std::nullopt;
+    if (state == "up") ++up;
+  }
+  return up;
+}
+
 }  // namespace
 
 Path netdev_file(std::string_view netdev, std::string_view name) {
@@ -35,16 +45,21 @@ std::vector<std::string> links_behind(Host& host, const std::string& netdev, con
   return links;
 }
 
-std::optional<BondRate> bond_rate_of(Host& host, const std::string& netdev, const Device& device) {
+std::optional<BondRate> bond_rate_of(Host& host, const std::string& netdev, const Device& device,
+                                     const std::vector<std::string>& others) {
   const std::vector<std::string> links = links_behind(host, netdev, device);
-  if (links.size() < 2) return std::nullopt;
+  // Where each link is a port of its own, each has its own rate.
+  const auto shares_the_bond = [&](const std::string& other) {
+    return other == netdev || std::ranges::count(links, other) > 0;
+  };
+  if (links.size() < 2 || std::ranges::any_of(others, shares_the_bond)) return std::nullopt;
   const std::string bond = std::ranges::count(links, netdev) > 0 ? "master/" : "";
   const std::string mode = read_sysfs_text(host, netdev_file(netdev, bond + "bonding/mode"));
   if (mode.starts_with("active-backup") || mode.starts_with("broadcast")) return std::nullopt;
   // The sum of the links that are up, in Mb/s.
   const auto speed = parse_number(read_sysfs_text(host, netdev_file(netdev, bond + "speed")));
   if (speed.value_or(0) == 0) return std::nullopt;
-  return BondRate{static_cast<double>(*speed) * 1e6 / 8, links.size()};
+  return BondRate{static_cast<double>(*speed) * 1e6 / 8, links.size(), count_up(host, links)};
 }
 
 }  // namespace rdma

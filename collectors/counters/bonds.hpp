@@ -12,9 +12,12 @@ std::vector<std::string> links_behind(Host& host, const std::string& netdev, con
 struct BondRate {
   double bytes_per_second = 0;
   std::size_t links = 0;
+  std::optional<std::size_t> links_up;
 };
 
-// Absent unless the port spreads its traffic over several links.
-std::optional<BondRate> bond_rate_of(Host& host, const std::string& netdev, const Device& device);
+// Absent unless the port spreads its traffic over several links. `others` are the netdevs of the
+// device's other ports.
+std::optional<BondRate> bond_rate_of(Host& host, const std::string& netdev, const Device& device,
+                                     const std::vector<std::string>& others);
 
 }  // namespace rdma

@@ -42,9 +42,12 @@ class PortCountersCollector : public Collector {
     Report report;
     const Device& device = context.device;
     find_representors(context);
+    bool has_read_an_uplink = false;
     for (const std::uint32_t number : device.ports) {
       // Its files repeat the uplink's, at some 25 firmware commands.
       if (representors_.contains(number)) continue;
+      // So do those of a multiport eswitch's further uplinks.
+      if (!representors_.empty() && std::exchange(has_read_an_uplink, true)) continue;
       auto counters = files_.counters(context.host, device.port_file(number, "counters"), report);
       if (!counters) continue;
       add_wide_counters(context, number, *counters, report);

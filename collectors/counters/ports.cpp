@@ -73,9 +73,14 @@ class PortsCollector : public Collector {
     }
     if (netdevs_[port.number].empty()) return;
     port.mtu = parse_number<std::uint32_t>(read_sysfs_text(host, netdev_file(port.netdev, "mtu")));
-    if (const auto bond = bond_rate_of(host, port.netdev, device)) {
+    std::vector<std::string> others;
+    for (const auto& [number, netdev] : netdevs_) {
+      if (number != port.number) others.push_back(netdev);
+    }
+    if (const auto bond = bond_rate_of(host, port.netdev, device, others)) {
       port.bytes_per_second = bond->bytes_per_second;
       port.bonded_links = bond->links;
+      port.bonded_links_up = bond->links_up;
     }
   }
 

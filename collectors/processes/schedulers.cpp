@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "base/strings.hpp"
+
 namespace rdma {
 namespace {
 
@@ -14,7 +16,7 @@ struct Layout {
 };
 
 // docs/owners.md gives an example and the source of each.
-const std::array<Layout, 9> kLayouts = {{
+const std::array<Layout, 10> kLayouts = {{
     {".service/job", {R"(\.service/job(?:id|s)/(\d+)(?:\[(\d+)\])?(?:[./]|$))"}},
     {"/pbs", {R"(/pbs\w*\.slice/pbs\w*-(\d+)(?:\\x5b(\d+)\\x5d)?\.)"}},
     {"/pbs", {R"(/pbs(?:pro|_jobs)/(\d+)(?:\[(\d+)\])?(?:[./]|$))"}},
@@ -23,13 +25,30 @@ const std::array<Layout, 9> kLayouts = {{
     {"shell-", {R"(/(?:imp-)?shell-\d+-(f[1-9A-Za-z]+)()\.service(?:/|$))"}},
     {"-jobs.slice/", {R"(/[og]cs\w*-jobs\.slice/(?:[^/]+\.slice/)?[og]cs\w*\.(\d+)()[.-])"}},
     {"/UGE/", {R"(/UGE/(\d+)()\.\d)"}},
-    {"/htcondor",
-     {R"(/htcondor(?:\.slice)?/[^/]*?_(slot\d+(?:_\d+)?(?:@[^/]+?)?)()(?:\.slice|\.scope)?(?:/|$))"}},
+    {"/sge/", {R"(/sge/(\d+)()\.\d)"}},
+    // A site chooses the base cgroup, and the leaf is the execute directory and the slot.
+    {"condor",
+     {R"((?:/htcondor(?:\.slice)?/[^/]*?|/[^/]*condor[^/]*?)_((?:slot|backfill)\d+(?:_\d+)?(?:@[^/]+?)?)()(?:\.slice|\.scope)?(?:/|$))"}},
 }};
 
 re2::StringPiece piece_of(std::string_view text) { return {text.data(), text.size()}; }
 
+// Flux shows a job's number in base 58, and also takes it in decimal.
+std::string flux_name_of(std::uint64_t number) {
+  constexpr std::string_view kDigits = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz";
+  std::string digits;
+  for (; number > 0; number /= kDigits.size())
+    digits.insert(0, 1, kDigits[number % kDigits.size()]);
+  return "f" + digits;
+}
+
 }  // namespace
+
+bool names_job(const std::string& typed, std::string_view job) {
+  const auto number = parse_number(typed);
+  return typed == job || job.starts_with(typed + "[") || job.starts_with(typed + "@") ||
+         (number && job == flux_name_of(*number));
+}
 
 std::string job_of_other_scheduler(std::string_view path) {
   std::string outermost;
@@ -54,7 +73,7 @@ std::string job_as_typed(std::string_view text) {
   // PBS_JOBID ends in the server's name, and a whole array has empty brackets.
   static const RE2 numbered(R"((\d+)(?:\[\]|(\[\d+\]))?(?:\.[A-Za-z].*)?)");
   static const RE2 flux("(?:f|ƒ)([1-9A-HJ-NP-Za-km-z]+)");
-  static const RE2 slot(R"(slot\d+(?:_\d+)?(?:@.+)?)");
+  static const RE2 slot(R"((?:slot|backfill)\d+(?:_\d+)?(?:@.+)?)");
   static const RE2 slurm_step(R"(.*\.(?:batch|extern|interactive))");
   if (RE2::FullMatch(piece_of(text), slurm_step)) return "";
   std::string job;

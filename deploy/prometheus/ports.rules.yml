@@ -31,21 +31,21 @@ groups:
           )
 
       # Siblings are a host's active ports on the same model of adapter and the same link layer. A bond
-      # is compared link by link.
+      # is compared link by link. A virtual function or a plane has only a part of its parent's rate.
       - record: rdma_port:rate_of_siblings:ratio
         expr: |
           ((rdma_port_rate_bytes_per_second / rdma_port_bonded_links or rdma_port_rate_bytes_per_second) and rdma_port:active == 1)
           * on (job, instance, device, port) group_left (link_layer)
             topk by (job, instance, device, port) (1, rdma_port_info)
           * on (job, instance, device) group_left (driver, board_id)
-            topk by (job, instance, device) (1, rdma_device_info)
+            topk by (job, instance, device) (1, rdma_device_info{parent=""})
           / on (job, instance, link_layer, driver, board_id) group_left ()
           max by (job, instance, link_layer, driver, board_id) (
             ((rdma_port_rate_bytes_per_second / rdma_port_bonded_links or rdma_port_rate_bytes_per_second) > 0 and rdma_port:active == 1)
             * on (job, instance, device, port) group_left (link_layer)
               topk by (job, instance, device, port) (1, rdma_port_info)
             * on (job, instance, device) group_left (driver, board_id)
-              topk by (job, instance, device) (1, rdma_device_info)
+              topk by (job, instance, device) (1, rdma_device_info{parent=""})
           )
 
       # In these three rules and in the one on falls, the last line serves hosts that still run release
@@ -59,6 +59,7 @@ groups:
       - record: rdma_port:transport_errors:rate5m
         expr: |
           max without (event) (rate(rdma_hw_events_total{event=~"retransmission|timeout|sequence_error|out_of_buffer|receive_drop"}[5m]))
+          or rate(rdma_port_stat_total{counter=~"port_xmit_discards|port_(xmit|rcv)_constraint_errors"}[5m])
           or rate(rdma_hw_stat_total{counter=~"out_of_buffer|out_of_sequence|packet_seq_err|local_ack_timeout_err|rnr_nak_retry_err|roce_adp_retrans|to_retransmits|seq_err_naks_rcvd|max_retry_exceeded|rnr_naks_rcvd|rx_drops|retrans_pkts|retrans_timeout_events|.*RetransSegs|out_of_seq_request|rcvd_seq_err|rcvd_rnr_err|retry_exceeded_err"}[5m])
 
       - record: rdma_port:pauses:rate5m
@@ -93,10 +94,12 @@ groups:
             {{ $value }} times in 30 minutes.
           runbook_url: docs/alerts.md#rdmaportflapping
 
+      # A port that is seen coming up after a reboot has not fallen.
       - alert: RdmaPortUnstable
         expr: |
           max without (counter, netdev, event) (
-            resets(rdma_port:active[12h])
+            resets(rdma_port:active[12h]) - on (job, instance) group_left () changes(process_start_time_seconds[12h])
+            or resets(rdma_port:active[12h])
             or last_over_time(rdma_port_stat_total{counter="link_downed"}[12h])
               - min_over_time(rdma_port_stat_total{counter="link_downed"}[12h])
             or last_over_time(rdma_hw_events_total{event="link_down"}[12h])
@@ -155,6 +158,18 @@ groups:
             Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} runs at
             {{ $value | humanizePercentage }} of the rate of the host's fastest such port.
           runbook_url: docs/alerts.md#rdmaportslow
+
+      - alert: RdmaBondDegraded
+        expr: rdma_port_bonded_links - rdma_port_bonded_links_up > 0 and rdma_port:active == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A bonded RDMA port has lost a link.
+          description: >-
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} has links that are down:
+            {{ $value }}.
+          runbook_url: docs/alerts.md#rdmabonddegraded
 
       - alert: RdmaPortLinkErrors
         expr: rdma_port:link_errors:rate5m * 60 > 1
@@ -239,16 +254,27 @@ groups:
             30 minutes.
           runbook_url: docs/alerts.md#rdmapcieerrors
 
-      # A device that is there has some collector's status, even when its identity cannot be read.
-      # A renamed one has kept its GUID and address.
+      # Names shift when an adapter is lost, so a device with a PCI address is followed by that and its
+      # GUID. It is still there if it has kept two of name, address and GUID, or has become part of a bond
+      # on its card. Any other device is there if its name has some collector's status.
       - alert: RdmaDeviceMissing
         expr: |
-          group without (node_type, protocol, node_guid, firmware, driver, board_id, pci_address) (
-            last_over_time(rdma_device_info{parent="", netns=""}[1d])
+          group without (node_type, protocol, node_guid, firmware, driver, board_id, pci_address, card) (
+            label_replace(last_over_time(rdma_device_info{parent="", netns="", pci_address!=""}[1d]), "card", "$1", "pci_address", "(.*)[.].")
             unless on (job, instance, node_guid, pci_address) rdma_device_info{node_guid!=""}
+            unless on (job, instance, device, node_guid) rdma_device_info{node_guid!=""}
+            unless on (job, instance, device, pci_address) rdma_device_info
+            unless on (job, instance, device) (rdma_collector_success unless on (job, instance, device) rdma_device_info{pci_address!=""})
+            unless on (job, instance, card) label_replace(
+              rdma_device_info{device=~".*bond.*"} or rdma_device_info and on (job, instance, device) rdma_port_bonded_links,
+              "card", "$1", "pci_address", "(.*)[.].")
+            or (
+              last_over_time(rdma_device_info{parent="", netns="", pci_address=""}[1d])
+              unless on (job, instance, node_guid) rdma_device_info{node_guid!=""}
+              unless on (job, instance, device) rdma_collector_success
+            )
           )
           unless on (job, instance, device) rdma_device:virtual_function
-          unless on (job, instance, device) rdma_collector_success
           and on (job, instance) rdma_collector_success{collector="devices"} == 1
         for: 5m
         labels:

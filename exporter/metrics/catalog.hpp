@@ -204,6 +204,8 @@ inline constexpr Metric kPortRate{"rdma_port_rate_bytes_per_second", "device por
 inline constexpr Metric kPortBondedLinks{
     "rdma_port_bonded_links", "device port",
     "The links, up or down, over which a bonded port spreads its traffic."};
+inline constexpr Metric kPortBondedLinksUp{"rdma_port_bonded_links_up", "device port",
+                                           "The links of a bonded port that are up."};
 inline constexpr Metric kPortRepresentor{
     "rdma_port_representor", "device port",
     "Always 1, for a port that stands for a virtual function or subfunction in switchdev mode."};
@@ -298,29 +300,13 @@ inline constexpr std::array kOfTracing = {
     &kRegistrationDuration, &kProcessUntracked, &kTraceAttached,     &kTraceLostEvents};
 inline constexpr std::array kOfPcie = {&kNumaNode,  &kPcieLanes,    &kPcieMaxLanes,
                                        &kPcieSpeed, &kPcieMaxSpeed, &kPcieErrors};
-inline constexpr std::array kOfPorts = {&kPortInfo,
-                                        &kPortState,
-                                        &kPortPhysicalState,
-                                        &kPortRate,
-                                        &kPortBondedLinks,
-                                        &kPortRepresentor,
-                                        &kPortMtu,
-                                        &kPortGidType,
-                                        &kPortTransmitBytes,
-                                        &kPortReceiveBytes,
-                                        &kPortTransmitPackets,
-                                        &kPortReceivePackets,
-                                        &kPortStat,
-                                        &kPortStatSaturated,
-                                        &kHwStat,
-                                        &kHwEvents,
-                                        &kHwLevel,
-                                        &kHwStatEnabled,
-                                        &kQpSets,
-                                        &kQpSetBoundQps,
-                                        &kQpSetStat,
-                                        &kNetdevStat,
-                                        &kNetdevLevel};
+inline constexpr std::array kOfPorts = {
+    &kPortInfo,           &kPortState,         &kPortPhysicalState, &kPortRate,
+    &kPortBondedLinks,    &kPortBondedLinksUp, &kPortRepresentor,   &kPortMtu,
+    &kPortGidType,        &kPortTransmitBytes, &kPortReceiveBytes,  &kPortTransmitPackets,
+    &kPortReceivePackets, &kPortStat,          &kPortStatSaturated, &kHwStat,
+    &kHwEvents,           &kHwLevel,           &kHwStatEnabled,     &kQpSets,
+    &kQpSetBoundQps,      &kQpSetStat,         &kNetdevStat,        &kNetdevLevel};
 inline constexpr std::array kOfTheExporter = {
     &kCollectorSuccess, &kCollectorDuration,    &kCollectorAge, &kCollectorErrors,
     &kExporterDevices,  &kExporterFoldedOwners, &kExporterInfo, &kOwnCpuSeconds,

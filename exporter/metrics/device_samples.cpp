@@ -22,6 +22,7 @@ void add_port(const PortView& port, DeviceSamples& samples) {
   samples.add<kPortPhysicalState>(port.physical_state, port.number);
   samples.add<kPortRate>(port.bytes_per_second, port.number);
   samples.add<kPortBondedLinks>(port.bonded_links, port.number);
+  samples.add<kPortBondedLinksUp>(port.bonded_links_up, port.number);
   samples.add<kPortMtu>(port.mtu, port.number);
   if (port.is_representor) samples.add<kPortRepresentor>(1, port.number);
   for (const std::string& type : port.gid_types) samples.add<kPortGidType>(1, port.number, type);

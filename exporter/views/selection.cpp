@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/strings.hpp"
+#include "collectors/processes/schedulers.hpp"
 #include "collectors/processes/workload.hpp"
 #include "exporter/formats/printable.hpp"
 #include "netlink/names.hpp"
@@ -97,9 +98,7 @@ bool Selection::matches(const Owner& process, std::optional<std::uint32_t> threa
     return name == printable(comm) || name == printable(comm.substr(0, kCommBytes)) ||
            (process.id.pid == 0 && name == "[" + comm + "]");
   };
-  const auto is_job = [&](const std::string& job) {
-    return job == work.hpc_job || work.hpc_job.starts_with(job + "[");
-  };
+  const auto is_job = [&](const std::string& job) { return names_job(job, work.hpc_job); };
   const auto is_pod = [&](const std::string& pod) {
     return pod == work.pod || pod == work.pod_uid ||
            (!work.pod.empty() && pod == work.name_space + "/" + work.pod);

@@ -1,3 +1,4 @@
+#include "collectors/processes/schedulers.hpp"
 #include "collectors/pattern.hpp"
 #include "collectors/processes/workload.hpp"
 #include "exporter/cli/values.hpp"
@@ -27,6 +28,10 @@ TEST_CASE("Each scheduler's cgroups name the job") {
             "21"},
            {"/ocs.slice/ocs-jobs.slice/ocs-jobs-21.slice/ocs.21-1.node7.scope", "21"},
            {"/UGE/4711.1", "4711"},
+           {"/sge/4711.1/1234", "4711"},
+           {"/system.slice/condor.service/condor_var_lib_condor_execute_slot1_1@n7", "slot1_1@n7"},
+           {"/htcondor/condor_scratch_backfill2_1@n7", "backfill2_1@n7"},
+           {"/system.slice/parking_slot3.service", ""},
            {"/htcondor/condor_var_lib_condor_execute_slot1", "slot1"},
            {"/system.slice/htcondor/condor_scratch_slot1_23@n7.example", "slot1_23@n7.example"},
            {"/system.slice/condor.service/htcondor/_scratch_slot2_1@n7.slice/job.scope",
@@ -63,6 +68,14 @@ TEST_CASE("--job takes an id as its scheduler shows it") {
     CHECK(!parse_job_list(text, false));
   }
   CHECK(parse_job_list("train,007", true) == Jobs{"train", "7", "007"});
+}
+
+TEST_CASE("--job takes a slot without its host, and a Flux id in decimal") {
+  CHECK(names_job("slot1_1", "slot1_1@n7.example"));
+  CHECK(!names_job("slot1_1", "slot1_12@n7.example"));
+  // The example of Flux's RFC 19.
+  CHECK(names_job(parse_job_list("6731191091817518", false)->at(0), "fuZZybuNNy"));
+  CHECK(!names_job("6731191091817519", "fuZZybuNNy"));
 }
 
 TEST_CASE_METHOD(Scene, "--job chooses one element of an array, or all of them") {

@@ -84,3 +84,22 @@ def test_what_pcie_does_not_know_is_absent(add_device, printed):
         f"{FUNCTION}/current_link_width": 0, f"{FUNCTION}/current_link_speed": "Unknown"})
     assert not [line for line in printed().text.splitlines()
                 if line.startswith(("rdma_pcie_", "rdma_device_numa"))]
+
+
+def test_a_multiport_eswitch_counts_its_traffic_once(add_device, printed):
+    add_device("sample_0", ports_with(["pf0vf0", "pf1vf0", "p0", "p1"]))
+    metrics = printed()
+    assert metrics.sum_by("rdma_port_transmit_bytes_total", "port") == {"3": 4000}
+    assert set(metrics.sum_by("rdma_port_rate_bytes_per_second", "port")) == {"3", "4"}
+
+
+@pytest.mark.parametrize("names", [("left", "right"), ("bond7", "bond7")])
+def test_bonded_ports_of_one_device_keep_their_own_rates(add_device, printed, names):
+    files = {f"{NET}/bond7/bonding/slaves": "left right", f"{NET}/bond7/speed": 200000,
+             f"{NET}/bond7/bonding/mode": "802.3ad 4", f"{NET}/left/master": "-> ../bond7",
+             f"{NET}/right/master": "-> ../bond7"}
+    for number, name in enumerate(names, start=1):
+        files |= {**port(number, "100 Gb/sec (4X EDR)", "Ethernet"),
+                  f"ports/{number}/gid_attrs/ndevs/0": name}
+    add_device("sample_0", files)
+    assert printed().sum_by("rdma_port_rate_bytes_per_second", "port") == {"1": 12.5e9, "2": 12.5e9}

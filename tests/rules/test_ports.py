@@ -103,6 +103,44 @@ def test_a_renamed_device_has_not_disappeared(promtool):
     }, [("RdmaDeviceMissing", {"device": "d0"}, "n1 no longer has d0.")])
 
 
+def test_a_lost_adapter_is_missed_though_its_name_has_passed_on(promtool):
+    def info(device, address):
+        identity = f'node_guid="{address}",pci_address="{address}"'
+        return f'rdma_device_info{{device="{device}",{identity}}}'
+
+    before, after = "1+0x5 stale", "_x6 1+0x8"
+    promtool(14, {
+        'rdma_collector_success{collector="devices"}': 1,
+        **{f'rdma_collector_success{{collector="info",device="{name}"}}': 1
+           for name in ("d1", "unreadable", "swapped")},
+        info("d1", "5e:00.0"): before, info("d2", "86:00.0"): before, info("d1", "86:00.0"): after,
+        info("left", "3b:00.0"): before, info("right", "3b:00.1"): before,
+        info("mlx5_bond_0", "3b:00.0"): after, info("unreadable", "af:00.0"): before,
+        info("swapped", "d8:00.0"): before,
+        'rdma_device_info{device="swapped",node_guid="new",pci_address="d8:00.0"}': after,
+    }, [("RdmaDeviceMissing", {"device": "d1"}, "n1 no longer has d1.")])
+
+
+def test_planes_and_reboots_are_no_trouble(promtool):
+    series = {"process_start_time_seconds": "0+0x39 1+0x39 2+0x39 3+0x30",
+              port("port_state_id", "rebooted"): "4+0x39 2 4+0x38 2 4+0x38 2 4+0x29"}
+    for device, parent, rate in [("d0", "", 100), ("smi0", "d0", 25)]:
+        series.update({f'rdma_device_info{{device="{device}",parent="{parent}"}}': 1,
+                       port("port_info", device): 1, port("port_state_id", device): 4,
+                       port("port_rate_bytes_per_second", device): rate})
+    promtool(150, series)
+
+
+def test_a_lone_bond_loses_a_link_and_an_infiniband_port_discards(promtool):
+    promtool(25, {
+        port("port_state_id", "d0"): 4, port("port_bonded_links", "d0"): 2,
+        port("port_bonded_links_up", "d0"): "2+0x4 1+0x20",
+        counter("port", "d0", "port_xmit_discards"): "0+1200x25",
+    }, [("RdmaBondDegraded", D0, "Port 1 of d0 on n1 has links that are down: 1."),
+        ("RdmaPortTransportErrors", {**D0, "counter": "port_xmit_discards"},
+         "port_xmit_discards rises by 20 a second on port 1 of d0 on n1.")])
+
+
 def test_events_alert_whatever_the_vendor_calls_them(promtool):
     def event(device, meaning, name):
         return port("hw_events_total", device, f'event="{meaning}",counter="{name}"')

@@ -99,6 +99,8 @@ def test_bonded_port_has_the_statistics_of_each_link(lab, netdev):
     # A veth link has 10 Gb/s.
     eventually(lambda: exporter.scrape().value("rdma_port_rate_bytes_per_second") == 20e9 / 8)
     assert exporter.scrape().value("rdma_port_bonded_links") == 2
+    lab.run("ip link set far_right down")
+    eventually(lambda: exporter.scrape().value("rdma_port_bonded_links_up") == 1)
 
 
 def test_levels_optional_and_device_counters(lab):

@@ -21,14 +21,17 @@ constexpr std::array kErrors = {Meaning::timeout,       Meaning::sequence_error,
                                 Meaning::out_of_buffer, Meaning::receive_drop,
                                 Meaning::link_error,    Meaning::link_down};
 
-// The table of vendors gives InfiniBand's standard errors no meaning. The link errors here are
-// those of the rule rdma_port:link_errors:rate5m.
+// The table of vendors gives InfiniBand's standard errors no meaning. These are those of the rules
+// rdma_port:link_errors:rate5m and rdma_port:transport_errors:rate5m.
 constexpr auto kStandardErrors = std::to_array<std::pair<std::string_view, Meaning>>({
     {"symbol_error", Meaning::link_error},
     {"port_rcv_errors", Meaning::link_error},
     {"link_error_recovery", Meaning::link_error},
     {"local_link_integrity_errors", Meaning::link_error},
     {"excessive_buffer_overrun_errors", Meaning::link_error},
+    {"port_xmit_discards", Meaning::receive_drop},
+    {"port_xmit_constraint_errors", Meaning::receive_drop},
+    {"port_rcv_constraint_errors", Meaning::receive_drop},
     {"link_downed", Meaning::link_down},
 });
 
@@ -175,14 +178,15 @@ PortTable port_table(const HostView& view, const Rates& rates, const Selection& 
       const auto found =
           std::ranges::find(device.ports, number.value_or(UINT32_MAX), &PortView::number);
       const PortView* const port = found != device.ports.end() ? &*found : nullptr;
+      Row row =
+          port_row(device.name + (number ? "/" + std::to_string(*number) : ""), port, of_port);
       if (port == nullptr || !port->is_representor) {
         add_to_total(of_port, table.total);
-      } else if (!is_named) {
+      } else if (!is_named && !row.contains("cause")) {
         ++table.representors;
         continue;
       }
-      table.rows.push_back(
-          port_row(device.name + (number ? "/" + std::to_string(*number) : ""), port, of_port));
+      table.rows.push_back(std::move(row));
     }
   }
   if (has_unread_traffic(view)) table.total.clear();
