@@ -7,7 +7,7 @@ install(FILES deploy/systemd/rdma-resource-exporter.service
               deploy/systemd/rdma-process-counters.service DESTINATION lib/systemd/system)
 install(FILES deploy/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME ${PROJECT_NAME}.conf)
 # Installed as an example and not into /etc, so that reinstalling keeps the operator's settings.
-install(FILES deploy/systemd/environment DESTINATION ${data})
+install(FILES deploy/systemd/environment deploy/systemd/trace.conf DESTINATION ${data})
 install(PROGRAMS deploy/slurm/epilog DESTINATION ${data}/slurm)
 install(FILES deploy/man/rdma-resource-exporter.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES deploy/completion/rdma-resource-exporter.bash

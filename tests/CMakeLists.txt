@@ -10,8 +10,9 @@ add_tool(leaky-server tools/leaky_server.cpp PkgConfig::ibverbs)
 add_library(rdma-leaky-plugin MODULE tools/leaky_plugin.cpp)
 set_target_properties(rdma-leaky-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 foreach(target rdma-leaky-server rdma-leaky-plugin)
-  target_compile_options(${target} PRIVATE -O2 -g -fomit-frame-pointer
+  target_compile_options(${target} PRIVATE -O2 -g -fomit-frame-pointer -fno-sanitize=all
                          -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
 endforeach()
 add_dependencies(rdma-leaky-server rdma-leaky-plugin)
 file(GLOB reference_sources CONFIGURE_DEPENDS tools/reference/*.cpp)
@@ -34,7 +35,9 @@ add_dependencies(guest-programs rdma-resource-exporter plain-exporter rdma-workl
 find_package(Catch2 REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
 add_executable(unit-tests ${unit_sources})
-target_compile_definitions(unit-tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_definitions(unit-tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+                           LEAKY_PLUGIN="$<TARGET_FILE:rdma-leaky-plugin>")
+add_dependencies(unit-tests rdma-leaky-plugin)
 target_link_libraries(unit-tests PRIVATE rdma_exporter leak_histories civetweb Catch2::Catch2WithMain)
 add_test(NAME unit COMMAND unit-tests)
 

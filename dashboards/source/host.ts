@@ -1,6 +1,7 @@
 import { page } from './page';
 import { graph, Panel, STATE_COLOURS, table, Unit } from './panels';
 import { DEVICE, fastest, highest, HOST, top, withWorkload, WORKLOAD } from './queries';
+import { tracing } from './tracing';
 import { leaks, workloads } from './workloads';
 
 const PORT = '{{instance}} {{device}}/{{port}}';
@@ -119,6 +120,7 @@ export const host = page({
       states('rdma_process_qps', 'QP states', 'Working QPs are in RTS. Those in ERR or RESET only take room.'),
       states('rdma_process_cm_ids', 'cm_id states', 'Working connections are in CONNECT, servers in LISTEN.'),
     ],
+    'With --trace': tracing(),
     'Traffic, errors and congestion': [
       ...(['transmit', 'receive'] as const).map((direction) =>
         graph({

@@ -76,6 +76,10 @@ const LABELS = {
   resource: ['Resource', 100],
   alertname: ['Alert', 210],
   collector: ['Collector', 0],
+  verb: ['Call', 0],
+  errno: ['Error', 130],
+  cause: ['Cause', 90],
+  site: ['Call site', 440],
 } as const;
 type Label = keyof typeof LABELS;
 

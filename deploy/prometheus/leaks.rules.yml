@@ -139,6 +139,19 @@ groups:
             {{- else }} No limit is known.{{ end }}
           runbook_url: docs/alerts.md#rdmacontextleak
 
+      # Only tracing sees these kinds.
+      - alert: RdmaUntrackedLeak
+        expr: rdma_owner:leak:rate{resource!~"mr|mr_bytes|qp|cq|pd|srq|cm_id|ctx"} * 3600
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A process leaks objects that the kernel does not list.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks
+            {{ $value | humanize }} {{ $labels.resource }} objects an hour on {{ $labels.device }}.
+          runbook_url: docs/alerts.md#rdmauntrackedleak
+
       - alert: RdmaExhaustionPredicted
         expr: rdma_owner:exhaustion:seconds < (4 * 3600)
         for: 2m

@@ -151,3 +151,15 @@ groups:
             {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }}
             holds {{ $value | humanize }} QPs in ERR on {{ $labels.device }}.
           runbook_url: docs/alerts.md#rdmaqpsinerror
+
+      # increase() cannot see a counter's first rise, so this reads the time of the last failure.
+      - alert: RdmaCallFailed
+        expr: time() - rdma_verbs_last_failure_timestamp_seconds < (15 * 60)
+        labels:
+          severity: warning
+        annotations:
+          summary: An RDMA call has failed.
+          description: >-
+            {{ $labels.verb }} failed with {{ $labels.errno }} in {{ $labels.comm }} ({{ $labels.workload }}) on
+            {{ with $labels.device }}{{ . }} on {{ end }}{{ $labels.instance }}. The cause is: {{ $labels.cause }}.
+          runbook_url: docs/alerts.md#rdmacallfailed

@@ -17,6 +17,8 @@ RULES = all_rules()
 def exported_labels():
     rows = re.findall(r"^\| `(\w+_\w+)` \|([a-z_, ]*)\|",
                       (REPOSITORY / "docs/metrics.md").read_text(), re.MULTILINE)
+    rows += [(f"{name}_bucket", f"{labels}, le") for name, labels in rows
+             if name == "rdma_mr_registration_duration_seconds"]
     return {name: {"job", "instance", *re.findall(r"\w+", labels)}
             for name, labels in [*rows, ("up", "")]}
 

@@ -5,6 +5,8 @@
 #include "exporter/formats/exposition.hpp"
 #include "exporter/metrics/renderer.hpp"
 #include "exporter/scrape/scraper.hpp"
+#include "exporter/views/failure_json.hpp"
+#include "exporter/views/failure_text.hpp"
 #include "exporter/views/json.hpp"
 #include "exporter/views/leak_json.hpp"
 #include "exporter/views/leak_text.hpp"
@@ -32,6 +34,9 @@ void show_everything(Host& host, const HostView& view, MetricsRenderer& metrics,
   insist_on_text(render_leaks(leaks, SIZE_MAX, {}));
   insist(parse_leaks_json(leaks_json(leaks)).has_value(),
          "show leaks can read the exporter's answer");
+  const FailureReport failures = failure_report_of(view);
+  insist_on_text(render_failures(failures, SIZE_MAX, {}));
+  insist_on_text(failures_json(failures));
   insist_on_text(findings_json(view, diagnose(host, view)));
   insist_on_text(
       verdict_json(view, judge(view, leaks.leaks, {.threshold = 0.9, .are_all_ports_active = true},
@@ -46,6 +51,7 @@ void play(Capture capture, const std::string& kind) {
   config.settings.max_dumped_objects = capture.header.max_dumped_objects;
   config.model.listed_kind = kind;
   if (capture.header.has_all_namespaces) config.enabled.insert(find_collector("netns"));
+  config.enabled.merge(tracing_collectors());
   Player player(std::move(capture.passes));
   Scraper scraper(player.host(), config, [](auto&&...) {});
   const ObjectList::Choice choice{kind, {}, false};

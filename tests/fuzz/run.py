@@ -14,7 +14,8 @@ import sys
 
 TESTS = pathlib.Path(__file__).resolve().parents[1]
 CAPTURES = [[json.loads(line) for line in gzip.decompress(file.read_bytes()).splitlines()]
-            for file in sorted(TESTS.glob("data/*.capture"))]
+            for file in [*sorted(TESTS.glob("data/*.capture")),
+                         TESTS / "golden/trace-symbols.capture"]]
 UID = "0f6b3c1e-8a2d-4c57-9e10-3b5a7d9c2e41"
 CONTAINER = "5d" * 32
 
@@ -36,6 +37,9 @@ def netlink():
 def capture():
     """Without the large datagrams, whose thousands of objects would take all the time."""
     for records in CAPTURES:
+        passes = [at for at, record in enumerate(records) if "pass" in record]
+        if len(passes) > 3:  # the fuzzer takes no more
+            records = [*records[:passes[3]], records[-1]]
         lines = [json.dumps(record, separators=(",", ":")) for record in records
                  if len(record.get("data", "") + record.get("about", "")) < 2000]
         yield "\n".join(lines).encode()

@@ -1,6 +1,7 @@
 """The whole output of each command on recorded captures. `scripts/test --update-golden` rewrites
 the expected files; review their diff before committing it."""
 
+import gzip
 import os
 import re
 import subprocess
@@ -79,3 +80,23 @@ def test_leaks():
     commands = [f"{command} --leak.window 10s" for command in commands + ["print"]]
     compare("leaks.txt", "".join(transcript(GOLDEN / "leaks.capture", command)
                                  for command in commands + ["show leaks"]))
+
+
+@pytest.mark.parametrize("capture", ["trace", "trace-symbols"])
+def test_tracing(capture):
+    commands = as_text_and_json("show leaks", "show failures", "show failures --job 4243")
+    compare(f"{capture}.txt",
+            "".join(transcript(GOLDEN / f"{capture}.capture", f"{command} --leak.window 5s")
+                    for command in commands + ["doctor", "print"]))
+
+
+def test_a_capture_keeps_symbols_and_paths_only_when_asked(tmp_path):
+    def content(*flags):
+        subprocess.run([EXPORTER, "capture", "--replay", GOLDEN / "trace-symbols.capture",
+                        tmp_path / "copy", *flags], check=True)
+        return gzip.decompress((tmp_path / "copy").read_bytes())
+
+    names = [b"handle_timeout", b"leaky_server.cpp", b"rdma-leaky-plugin.so"]
+    for flags, kept in [((), []), (("--symbols",), names)]:
+        text = content(*flags)
+        assert [name for name in names if name in text] == kept

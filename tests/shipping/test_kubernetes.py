@@ -7,8 +7,9 @@ import pytest
 
 from cluster import Cluster
 from exposition import fetch, scrape
-from guest import PROGRAMS, SYSTEM
+from guest import PROGRAMS, SYSTEM, USER
 from tools import CHART, eventually
+from tracing import FEATURES, LEAKING_FUNCTION, attached, leaking_sites
 
 NAMESPACE = "monitoring"
 # The booted system sees rdma-workload and the host's libraries under /mnt.
@@ -112,6 +113,13 @@ def test_a_device_in_another_network_namespace(install, port, node_lab):
     metrics = scrape(port)
     assert metrics.failed() == set()
     assert metrics.labels("rdma_port_info", device="hw_moved")["link_layer"] == "Ethernet"
+
+
+def test_tracing(install, port, node_lab):
+    install("trace.enabled=true", "extraArgs={--leak.window=10s}")
+    assert attached(scrape(port)) == FEATURES
+    node_lab.start(f"exec {USER} rdma-leaky-server rxe1 10 20000").until_ready()
+    assert eventually(lambda: leaking_sites(scrape(port)), 180, 0.5) == {LEAKING_FUNCTION}
 
 
 def test_the_web_config_of_a_secret_is_in_force(cluster, install, port):

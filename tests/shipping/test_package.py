@@ -8,10 +8,11 @@ import subprocess
 import pytest
 
 from exposition import fetch, scrape
-from guest import NOBODY, SYSTEM, Lab, booted_system
+from guest import NOBODY, SYSTEM, USER, Lab, booted_system
 from roots import clean_root
 from slurm_job import SlurmJob
 from tools import REPOSITORY, eventually, free_ports
+from tracing import FEATURES, LEAKING_FUNCTION, attached, leaking_sites
 
 NAME = "rdma-resource-exporter"
 STATE = f"/run/{NAME}"
@@ -114,6 +115,17 @@ def test_the_manuals_drop_in_reaches_other_namespaces(lab):
     assert metrics.failed() == set()
     assert metrics.value("rdma_resource_max", device="hw_moved", resource="mr") > 0
     assert metrics.labels("rdma_port_info", device="hw_moved")["link_layer"] == "Ethernet"
+
+
+def test_the_drop_in_for_tracing_is_enough(lab):
+    folder = f"/etc/systemd/system/{NAME}.service.d"
+    lab.undo_with(f"{SYSTEM} rm -r {folder}; {SYSTEM} systemctl daemon-reload")
+    lab.run(f"{SYSTEM} install -D -t {folder} /usr/share/{NAME}/trace.conf && "
+            f"{SYSTEM} systemctl daemon-reload")
+    port = restart_with(lab, "--leak.window=5s")
+    assert attached(scrape(port)) == FEATURES
+    lab.start(f"exec {USER} rdma-leaky-server rxe0 10 20000").until_ready()
+    assert eventually(lambda: leaking_sites(scrape(port)), 120, 0.5) == {LEAKING_FUNCTION}
 
 
 def test_the_optional_unit_gives_counters_by_process(lab):

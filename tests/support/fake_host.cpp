@@ -54,6 +54,7 @@ std::string summary_attributes(const FakeHost::FakeDevice& device) {
 
 std::string key_of(const Query& query) {
   if (query.operation == Operation::verbs_limits) return "verbs";
+  if (query.operation == Operation::trace) return "trace";
   const char* prefix = query.root == Root::sysfs ? "sys/" : "proc/";
   if (query.root == Root::pod_logs) prefix = "logs/";
   if (query.root == Root::dev) prefix = "dev/";

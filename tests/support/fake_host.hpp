@@ -53,7 +53,7 @@ class FakeHost : public Host {
   bool is_thread_blocked(int /*thread*/) override { return !is_short_of_cpu; }
 
   std::map<std::uint32_t, FakeDevice> devices;
-  // By "proc/PATH", "sys/PATH", "logs/PATH", "dev/PATH", "verbs" or "ethtool/NETDEV".
+  // By "proc/PATH", "sys/PATH", "logs/PATH", "dev/PATH", "verbs", "trace" or "ethtool/NETDEV".
   std::map<std::string, Result<std::string>> files;
   std::optional<Error> socket_error;
   std::size_t entries_per_datagram = 400;

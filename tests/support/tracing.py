@@ -8,6 +8,7 @@ CAPABILITIES = "+sys_admin,+bpf,+sys_ptrace,+dac_read_search"
 TRACER = f"{NOBODY} --inh-caps {CAPABILITIES} --ambient-caps {CAPABILITIES}"
 FEATURES = {"verbs_failures", "cm_failures", "memory_causes", "cgroup_causes", "objects",
             "contexts", "cm_ids", "call_sites"}
+LEAKING_FUNCTION = "storage::Server::register_buffer"
 
 
 def attached(metrics):
@@ -18,6 +19,11 @@ def attached(metrics):
 def failures(metrics, **labels):
     return metrics.sum_by("rdma_verbs_failures_total", "workload", "verb", "errno", "cause",
                           **labels)
+
+
+def leaking_sites(metrics):
+    """The functions alone."""
+    return {site.split()[0] for site in metrics.sum_by("rdma_process_leak_site_resources", "site")}
 
 
 def line_of(name, comment):

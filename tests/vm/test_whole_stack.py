@@ -12,6 +12,7 @@ from guest import Guest, Lab
 from monitoring import Monitoring
 from rules import RELEASED_RULE_FILES
 from tools import eventually
+from tracing import TRACER
 
 SPEED = 180
 # Soft-RoCE has no InfiniBand performance counters, pause statistics, PCIe link, counter sets or
@@ -20,7 +21,8 @@ HARDWARE_ONLY = {"Link errors", "Pauses", "PCIe links", "Sent by workload", "ODP
 JOB = "/system.slice/slurmstepd.scope/job_4242"
 WINDOW = 3600 // SPEED
 ALERTS = {("RdmaMrLeak", "leaker", "rxe0"), ("RdmaExhaustionPredicted", "leaker", "rxe0"),
-          ("RdmaDeviceNearLimit", None, "rxe0"), ("RdmaPortDown", None, "rxe1")}
+          ("RdmaDeviceNearLimit", None, "rxe0"), ("RdmaPortDown", None, "rxe1"),
+          ("RdmaCallFailed", "limited", "rxe0")}
 # At this speed, an emulator that stalls for two seconds rightly raises these.
 STALLS = {"RdmaExporterDown", "RdmaCollectorFailing", "RdmaCollectorStale"}
 # True, but raised only if the device is nearly full before the leaker is named.
@@ -46,6 +48,7 @@ def start_holders(lab):
 def start_the_rest(lab):
     """Something for each panel to show."""
     lab.workload("rxe0", "cm=3,192.0.2.1", name="server")
+    lab.workload("rxe0", "pd=1 every:1000+fill", name="limited", before="ulimit -l 0")
     lab.device("hw0")
     lab.run("rdma statistic qp set link hw0/1 auto pid on && "
             "rdma statistic set link hw0/1 optional-counters cc_rx_cnp_pkts")
@@ -60,7 +63,8 @@ def stack(tmp_path_factory):
         with (Monitoring(tmp_path_factory.mktemp("monitoring")) as monitoring,
               Monitoring(tmp_path_factory.mktemp("released")) as released):
             lab = Lab(guest)
-            exporter = lab.exporter(f"--ceiling rxe0:mr=1300,qp=64 --leak.window {WINDOW}")
+            exporter = lab.exporter(f"--ceiling rxe0:mr=1300,qp=64 --leak.window {WINDOW} --trace",
+                                    TRACER)
             leaker = start_holders(lab)
             exporter.scrape()  # MRs age from their first scrape, and take a real minute
             monitoring.start(exporter.port, SPEED)

@@ -13,6 +13,7 @@ from monitoring import Monitoring, shortened
 from rules import RULE_FILES
 from slurm_node import AS_USER
 from tools import REPOSITORY, eventually
+from tracing import FEATURES, TRACER, attached, failures
 
 DEVICE = "rxe0"
 RANKS = 3
@@ -78,7 +79,7 @@ def scene(node, tmp_path_factory):
     guest = node.guest
     with Monitoring(tmp_path_factory.mktemp("monitoring")) as monitoring, Lab(guest) as lab:
         # Watched from the start, since a program's set-up is what most resembles a leak.
-        exporter = lab.exporter(f"--leak.window {WINDOW}s")
+        exporter = lab.exporter(f"--leak.window {WINDOW}s --trace", TRACER)
         start_prometheus(monitoring, exporter)
         mpi = submit_mpi_job(node, lab)
         leaking = node.submit(lab, f"srun rdma-workload {DEVICE} mr=5 leak=500")
@@ -187,3 +188,10 @@ def test_only_the_leaker_ever_has_a_pending_or_firing_alert(scene):
     assert {(alert["alertname"], alert.get("pid"), alert.get("hpc_job"))
             for alert in scene.history.alerts if alert["alertname"] not in STALLS} == {
         ("RdmaMrLeak", str(leaker), str(scene.jobs["leaker"]))}
+
+
+def test_tracing_sees_them_all_and_no_failure(scene):
+    metrics = scene.metrics
+    assert attached(metrics) == FEATURES and failures(metrics) == {}
+    assert len(metrics.sum_by("rdma_workload_created_resources_total", "workload",
+                              resource="qp")) >= 3

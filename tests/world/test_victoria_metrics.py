@@ -30,7 +30,7 @@ PORT = 'device="d0",port="1"'
 
 def leaks(_):
     yield 'rdma_workload_info{workload="job/42",hpc_job="42"} 1'
-    for resource in ("mr", "qp", "cq", "pd", "srq", "cm_id", "ctx"):
+    for resource in ("mr", "qp", "cq", "pd", "srq", "cm_id", "ctx", "ah"):
         yield f'rdma_process_leak_objects_per_second{{{LEAKER},resource="{resource}"}} 0.25'
     yield f"rdma_process_leak_bytes_per_second{{{LEAKER}}} 1048576"
     for resource, limit, left in [("mr", "memlock", 100), ("qp", "device", 9000),
@@ -94,6 +94,8 @@ def ports(minute):
 
 def links(minute):
     yield f"rdma_port_state_id{{{PORT}}} 4"
+    yield f"rdma_port_bonded_links{{{PORT}}} 2"
+    yield f"rdma_port_bonded_links_up{{{PORT}}} 1"
     yield 'rdma_port_state_id{device="unmanaged",port="1"} 2'
     yield f'rdma_port_stat_saturated{{{PORT},counter="symbol_error"}} 1'
     yield f'rdma_port_stat_total{{{PORT},counter="link_downed"}} {int((minute + 15) / 18)}'
@@ -107,6 +109,8 @@ def links(minute):
 
 
 def collectors(minute):
+    yield ('rdma_verbs_last_failure_timestamp_seconds{device="d0",workload="job/42",comm="app",'
+           f'verb="reg_mr",errno="ENOMEM",cause="memlock"}} {time.time()}')
     yield 'rdma_process_resources{device="d0",pid="7",resource="mr"} 9'
     for name, works, errors, cost in [("qp", 0, int(minute), 0.1), ("mr", 1, 3, 70)]:
         collector = f'collector="{name}",device="d0"'

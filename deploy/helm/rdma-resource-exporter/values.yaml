@@ -21,6 +21,11 @@ verbs:
 # and without an AppArmor profile.
 allNetworkNamespaces: false
 
+# Trace failed calls and the code that leaks, with eBPF. Runs as root without an AppArmor profile. It
+# keeps SYS_PTRACE and DAC_READ_SEARCH, and drops SYS_ADMIN and BPF once it has attached.
+trace:
+  enabled: false
+
 # Pod and container names come from the names of the kubelet's log files.
 podNames:
   enabled: true

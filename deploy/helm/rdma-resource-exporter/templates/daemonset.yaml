@@ -1,7 +1,9 @@
 {{- $enters := .Values.allNetworkNamespaces }}
+{{- $traces := dig "enabled" false (.Values.trace | default dict) }}
+{{- $isRoot := or $enters $traces }}
 {{- $annotations := .Values.podAnnotations | default dict | deepCopy }}
 {{- $hasAppArmorField := semverCompare ">=1.30-0" .Capabilities.KubeVersion.Version }}
-{{- if and $enters (not $hasAppArmorField) }}
+{{- if and $isRoot (not $hasAppArmorField) }}
 {{- $annotations = merge $annotations (dict "container.apparmor.security.beta.kubernetes.io/exporter" "unconfined") }}
 {{- end }}
 {{- $mounts := dict "sys" "/sys" }}
@@ -40,14 +42,14 @@ spec:
       priorityClassName: {{ quote .Values.priorityClassName }}
       securityContext:
         # In Kubernetes, added capabilities take effect only for root.
-        runAsNonRoot: {{ not $enters }}
-        runAsUser: {{ ternary 0 65534 $enters }}
+        runAsNonRoot: {{ not $isRoot }}
+        runAsUser: {{ ternary 0 65534 $isRoot }}
         runAsGroup: 65534
         fsGroup: 65534
         supplementalGroups: {{ toJson .Values.podNames.supplementalGroups }}
         seccompProfile:
           type: RuntimeDefault
-      {{- if and $stateDirectory (not $enters) }}
+      {{- if and $stateDirectory (not $isRoot) }}
       # The kubelet creates a hostPath as root:root, and fsGroup does not apply to it. Its owner needs
       # no capability to give it to the pod's group. If that fails, the exporter runs without state.
       initContainers:
@@ -80,6 +82,9 @@ spec:
             {{- if $enters }}
             - --netns.all
             {{- end }}
+            {{- if $traces }}
+            - --trace
+            {{- end }}
             {{- if .Values.webConfigSecret }}
             - --web.config.file=/etc/rdma-resource-exporter/web.yml
             {{- end }}
@@ -108,15 +113,17 @@ spec:
           resources: {{ toJson $resources }}
           securityContext:
             privileged: {{ .Values.verbs.privileged }}
-            allowPrivilegeEscalation: {{ or .Values.verbs.privileged $enters }}
+            allowPrivilegeEscalation: {{ or .Values.verbs.privileged $isRoot }}
             readOnlyRootFilesystem: true
-            {{- if and $enters $hasAppArmorField }}
-            # The runtime's default profile denies access to other processes' namespaces.
+            {{- if and $isRoot $hasAppArmorField }}
+            # The runtime's default profile denies access to other processes' namespaces and files.
             appArmorProfile: {type: Unconfined}
             {{- end }}
             capabilities:
               drop: [ALL]
-              {{- if $enters }}
+              {{- if $traces }}
+              add: [SYS_ADMIN, BPF, SYS_PTRACE, DAC_READ_SEARCH]
+              {{- else if $enters }}
               add: [SYS_ADMIN, SYS_PTRACE]
               {{- end }}
           volumeMounts:
@@ -134,7 +141,7 @@ spec:
         - name: state
           hostPath:
             # An exporter that runs as root must not use a directory that others could write to.
-            path: /run/rdma-resource-exporter{{ if $enters }}-root{{ end }}.{{ .Release.Namespace }}.{{ .Release.Name }}
+            path: /run/rdma-resource-exporter{{ if $isRoot }}-root{{ end }}.{{ .Release.Namespace }}.{{ .Release.Name }}
             type: DirectoryOrCreate
         {{- end }}
         {{- range $name, $path := $mounts }}
