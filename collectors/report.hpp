@@ -25,6 +25,7 @@ struct Report {
 
   std::vector<Error> problems;           // each cost some values, but not the whole run
   std::vector<std::string_view> wanted;  // other collectors that should run on this device too
+  bool is_next_run_cheap = false;        // as a rule, whatever this one has cost
 };
 
 using ReportRef = std::shared_ptr<const Report>;

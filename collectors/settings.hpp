@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/time.hpp"
+
 namespace rdma {
 
 struct Ceiling {
@@ -25,6 +27,13 @@ struct DevicePattern {
   bool includes = true;
 };
 
+// A large table is read only where it has changed, and each of its objects again within this time.
+// With none, every scrape reads all of it.
+struct SweepPeriods {
+  Duration mrs{};
+  Duration states{};
+};
+
 // What the operator chose, as far as collectors need it.
 struct Settings {
   NameFilter wants_device = [](std::string_view) { return true; };
@@ -38,6 +47,7 @@ struct Settings {
   std::size_t max_owner_series = 200'000;
   // A larger table is read by id: a dump's cost grows with the square of its size.
   std::size_t max_dumped_objects = 10'000;
+  SweepPeriods sweeps{std::chrono::hours(1), std::chrono::minutes(5)};
 };
 
 }  // namespace rdma

@@ -113,9 +113,9 @@ void ObjectStore::Walk::observe(const OdpReading& reading) {
   store_.odp_.note(reading);
 }
 
-std::vector<std::string_view> ObjectStore::Walk::finish(bool skipped_nothing) {
+std::vector<std::string_view> ObjectStore::Walk::finish(const WalkEnd& end) {
   const std::lock_guard lock(store_.mutex_);
-  table_->end_walk(skipped_nothing, store_.processes_);
+  table_->end_walk(end, store_.processes_);
   ++store_.walks_;
   std::vector<std::string_view> wanted;
   for (const Link link : table_->open_links()) {

@@ -50,8 +50,15 @@ class ObjectStore {
       const std::lock_guard lock(store_.mutex_);
       return use(table_->ledger());
     }
+    template <typename Use>
+    auto with_table(const Use& use) {
+      const std::lock_guard lock(store_.mutex_);
+      return use(*table_);
+    }
+    // Forgets what this walk has seen.
+    void start_again() { with_ledger(std::mem_fn(&Ledger::begin_walk)); }
     // Update the process table for processes() first. Gives the tables that may name more owners.
-    std::vector<std::string_view> finish(bool skipped_nothing);
+    std::vector<std::string_view> finish(const WalkEnd& end = {});
 
    private:
     ObjectStore& store_;

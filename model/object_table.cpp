@@ -6,6 +6,34 @@ namespace rdma {
 
 using Record = Ledger::Record;
 
+namespace {
+
+// Neighbours mostly differ only in id and size, so the work on a large table is done for each run
+// of them. Records that are not counted are left out.
+template <typename Visit>
+void each_run(const std::deque<Record>& records, const Visit& visit) {
+  for (auto record = records.begin(), end = records.end(); record != end;) {
+    const Record first = *record;
+    std::uint32_t last_id = 0;
+    std::uint64_t objects = 0;
+    // In halves, since unpinned regions could overflow one sum.
+    std::uint64_t high = 0;
+    std::uint64_t low = 0;
+    for (; record != end && record->group == first.group && record->misses == first.misses &&
+           record->first_seen == first.first_seen && record->parent == first.parent;
+         ++record) {
+      last_id = record->id;
+      ++objects;
+      high += record->size >> 32U;
+      low += record->size & UINT32_MAX;
+    }
+    const double size = static_cast<double>(high) * 0x1p32 + static_cast<double>(low);
+    if (first.misses == 0) visit(first, last_id, Tally{objects, size});
+  }
+}
+
+}  // namespace
+
 bool ObjectTable::Group::is_open() const {
   const bool is_by_qp_number = link == Link::cm_id || (link == Link::qp && basis == Basis::link);
   return owner.is_unknown() || is_by_qp_number;
@@ -72,48 +100,38 @@ bool ObjectTable::observe(const Object& object, Time now) {
   return true;
 }
 
-void ObjectTable::end_walk(bool skipped_nothing, const ProcessTable& processes) {
-  ledger_.end_walk(skipped_nothing, [&](const Record& record) {
+void ObjectTable::end_walk(const WalkEnd& end, const ProcessTable& processes) {
+  ledger_.end_walk(end, [&](const Record& record) {
     leaks_.note_freed(groups_[record.group].owner, record.first_seen);
     attributes_.erase(record.id);
   });
-  // A forked child can keep objects after their owner has exited.
+  const bool has_changed_groups = forget_exited_owners(processes);
+  const std::uint32_t walk_before = std::exchange(walked_at_, walk_began_);
+  leaks_.note_walk(walk_before, walked_at_, last_birth_);
+  add_up(&leaks_);
+  leaks_.judge(walk_before, walked_at_, processes);
+  // The census has a span for each group that is in use, which the first never is.
+  if (has_changed_groups || census_->spans.size() + 1 < groups_.size()) drop_unused_groups();
+  find_leak_sites();
+  if (walk_before != 0 && walk_before < walked_at_) {
+    const auto longest = std::chrono::ceil<std::chrono::seconds>(longest_watched_gap_).count();
+    watched_ +=
+        static_cast<std::uint32_t>(std::min<std::int64_t>(walked_at_ - walk_before, longest));
+  }
+}
+
+// A forked child can keep objects after their owner has exited.
+bool ObjectTable::forget_exited_owners(const ProcessTable& processes) {
+  bool has_forgotten = false;
   for (Group& group : groups_) {
     if (group.basis != Basis::creator && group.owner.is_process() &&
         !processes.is_running(group.owner)) {
       group.owner = {};
       group.basis = Basis::memory;
+      has_forgotten = true;
     }
   }
-  drop_unused_groups();
-  judge_leaks(processes);
-  find_leak_sites();
-  if (walked_at_ != 0 && walked_at_ < walk_began_) {
-    const auto longest = std::chrono::ceil<std::chrono::seconds>(longest_watched_gap_).count();
-    watched_ +=
-        static_cast<std::uint32_t>(std::min<std::int64_t>(walk_began_ - walked_at_, longest));
-  }
-  walked_at_ = walk_began_;
-  add_up();
-}
-
-void ObjectTable::judge_leaks(const ProcessTable& processes) {
-  leaks_.note_walk(walked_at_, walk_began_, last_birth_);
-  const std::deque<Record>& records = ledger_.records();
-  // Neighbours mostly have the same owner and age, so they are handed over in runs.
-  for (auto record = records.begin(); record != records.end();) {
-    const Record first = *record;
-    Tally run;
-    for (; record != records.end() && record->group == first.group &&
-           record->first_seen == first.first_seen;
-         ++record) {
-      if (record->misses == 0) run += {1, static_cast<double>(record->size)};
-    }
-    const Group& group = groups_[first.group];
-    if (run.objects == 0 || !group.traits.has_id) continue;
-    leaks_.note_alive(group.owner, first.first_seen, static_cast<double>(run.objects), run.size);
-  }
-  leaks_.judge(walked_at_, walk_began_, processes);
+  return has_forgotten;
 }
 
 void ObjectTable::find_leak_sites() {
@@ -124,11 +142,12 @@ void ObjectTable::find_leak_sites() {
     return;
   }
   std::map<OwnerId, ObjectsBySite> by_owner;
-  for (const Record& record : ledger_.records()) {
-    const Group& group = groups_[record.group];
-    if (record.misses > 0 || !is_leaking(group)) continue;
-    ++by_owner[group.owner][group.site][std::max(1.0 * walk_began_ - record.first_seen, 0.0)];
-  }
+  each_run(ledger_.records(), [&](const Record& first, std::uint32_t, const Tally& run) {
+    const Group& group = groups_[first.group];
+    if (!is_leaking(group)) return;
+    by_owner[group.owner][group.site][std::max(1.0 * walk_began_ - first.first_seen, 0.0)] +=
+        static_cast<double>(run.objects);
+  });
   for (const auto& [owner, objects] : by_owner) {
     leak_sites_[owner] = sites_of_leak(*leaks().at(owner), objects);
   }
@@ -155,18 +174,25 @@ void ObjectTable::drop_unused_groups() {
   }
 }
 
-void ObjectTable::add_up() {
+void ObjectTable::add_up(LeakWatch* leaks) {
   std::vector<Holding> by_group(groups_.size());
-  for (const Record& record : ledger_.records()) {
-    if (record.misses > 0) continue;
-    Holding& holding = by_group[record.group];
-    const Tally one{1, static_cast<double>(record.size)};
-    const std::chrono::seconds age(std::int64_t{walked_at_} - record.first_seen);
-    holding.all += one;
+  std::vector<Census::Span> spans(groups_.size());
+  auto census = std::make_shared<Census>();
+  each_run(ledger_.records(), [&](const Record& first, std::uint32_t last_id, const Tally& run) {
+    const Group& group = groups_[first.group];
+    Holding& holding = by_group[first.group];
+    Census::Span& span = spans[first.group];
+    span = {span.objects == 0 ? first.id : span.lowest_id, last_id, span.objects + run.objects};
+    if (group.link == Link::pd) census->objects_by_pd[first.parent] += run.objects;
+    const std::chrono::seconds age(std::int64_t{walked_at_} - first.first_seen);
+    holding.all += run;
     for (std::size_t step = 0; step < kAgeSteps.size() && age >= kAgeSteps[step].age; ++step) {
-      holding.aged[step] += one;
+      holding.aged[step] += run;
     }
-  }
+    if (leaks != nullptr && group.traits.has_id) {
+      leaks->note_alive(group.owner, first.first_seen, static_cast<double>(run.objects), run.size);
+    }
+  });
   auto holdings = std::make_shared<Holdings>();
   open_links_.clear();
   for (std::size_t index = 0; index < groups_.size(); ++index) {
@@ -178,8 +204,14 @@ void ObjectTable::add_up() {
     holding.has_ages = group.traits.has_id;
     (*holdings)[group.owner] += holding;
     if (group.is_open()) open_links_.insert(group.link);
+    census->spans.push_back(spans[index]);
+    if (!group.traits.port) census->has_objects_without_port = true;
+  }
+  for (const auto& [owner, holding] : *holdings) {
+    if (owner.is_process()) census->processes.push_back(owner);
   }
   holdings_ = std::move(holdings);
+  census_ = std::move(census);
 }
 
 void ObjectTable::add_processes_to(std::set<OwnerId>& processes) const {
@@ -196,6 +228,13 @@ void ObjectTable::each_link(const LinkVisitor& visit) const {
   }
 }
 
+void ObjectTable::each_distinct_link(const LinkVisitor& visit) const {
+  each_run(ledger_.records(), [&](const Record& first, std::uint32_t, const Tally&) {
+    const Group& group = groups_[first.group];
+    if (group.traits.has_id) visit(group.owner, group.link, first);
+  });
+}
+
 void ObjectTable::follow_links(const OwnerFinder& find_owner) {
   if (open_links_.empty()) return;
   bool has_changed = false;
@@ -207,7 +246,7 @@ void ObjectTable::follow_links(const OwnerFinder& find_owner) {
     set_group(record, {*owner, Basis::link, group.link, group.traits, group.site});
     has_changed = true;
   }
-  if (has_changed) add_up();
+  if (has_changed) add_up(nullptr);
 }
 
 std::vector<ListedObject> ObjectTable::list() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/census.hpp"
 #include "model/leaks/sites.hpp"
 #include "model/leaks/watch.hpp"
 #include "model/ledger.hpp"
@@ -30,21 +31,30 @@ class ObjectTable {
   void begin_walk(Time now);
   // False if this walk has seen the object already.
   bool observe(const Object& object, Time now);
-  void end_walk(bool skipped_nothing, const ProcessTable& processes);
+  void end_walk(const WalkEnd& end, const ProcessTable& processes);
 
   Ledger& ledger() { return ledger_; }
   const OwnerId& owner_of(const Ledger::Record& record) const {
     return groups_[record.group].owner;
+  }
+  const Traits& traits_of(const Ledger::Record& record) const {
+    return groups_[record.group].traits;
+  }
+  std::optional<std::uint32_t> pd_of(const Ledger::Record& record) const {
+    return groups_[record.group].link == Link::pd ? std::optional(record.parent) : std::nullopt;
   }
   void add_processes_to(std::set<OwnerId>& processes) const;
 
   // The links of the objects whose owner is unknown, or rests on a QP number that can be reused.
   const std::set<Link>& open_links() const { return open_links_; }
   void each_link(const LinkVisitor& visit) const;
+  // The same, but only for the first of neighbours that have the same owner and link.
+  void each_distinct_link(const LinkVisitor& visit) const;
   void follow_links(const OwnerFinder& find_owner);
 
   // All as of the last finished walk. The holdings are null before the first.
   const std::shared_ptr<const Holdings>& holdings() const { return holdings_; }
+  const std::shared_ptr<const Census>& census() const { return census_; }
   const LeakWatch::Verdicts& leaks() const { return leaks_.verdicts(); }
   std::vector<LeakSite> leak_sites(const OwnerId& owner) const;
   // Unlike leaks(), this is known as soon as the table has been loaded.
@@ -80,9 +90,10 @@ class ObjectTable {
   static Group group_for(const Object& object, const Group& before);
   void set_group(Ledger::Record& record, const Group& group);
   void drop_unused_groups();
-  void judge_leaks(const ProcessTable& processes);
+  bool forget_exited_owners(const ProcessTable& processes);
   void find_leak_sites();
-  void add_up();
+  // Makes the holdings and the census. `leaks` is null unless a walk has just ended.
+  void add_up(LeakWatch* leaks);
 
   const bool keeps_attributes_;
   // Little is learned from a longer time without a walk, so it counts as this long.
@@ -101,6 +112,7 @@ class ObjectTable {
   std::map<OwnerId, std::vector<LeakSite>> leak_sites_;
   std::set<Link> open_links_;
   std::shared_ptr<const Holdings> holdings_;
+  std::shared_ptr<const Census> census_ = std::make_shared<Census>();
   std::map<std::uint32_t, std::string> attributes_;  // by id
 };
 

@@ -13,7 +13,7 @@ void OwnerLinks::add(Link link, std::uint32_t id, const OwnerId& owner) {
 void OwnerLinks::add_parents(std::string_view kind, const ObjectTable& table) {
   const bool is_of_pds = kind == "pd";
   const bool is_of_contexts = kind == "ctx";
-  table.each_link([&](const OwnerId& owner, Link link, const Ledger::Record& record) {
+  const auto note = [&](const OwnerId& owner, Link link, const Ledger::Record& record) {
     if (is_of_pds && link == Link::context) {
       contexts_by_pd_.emplace(record.id, record.parent);
       pds_by_context_.emplace(record.parent, record.id);
@@ -21,7 +21,12 @@ void OwnerLinks::add_parents(std::string_view kind, const ObjectTable& table) {
     if (!owner.is_process()) return;
     if (is_of_pds || is_of_contexts) add(is_of_pds ? Link::pd : Link::context, record.id, owner);
     if (link == Link::pd || link == Link::context) add(link, record.parent, owner);
-  });
+  };
+  if (is_of_pds || is_of_contexts) {
+    table.each_link(note);
+  } else {
+    table.each_distinct_link(note);
+  }
 }
 
 void OwnerLinks::add_qps(const ObjectTable& qps) {

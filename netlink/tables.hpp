@@ -15,7 +15,10 @@ struct Table {
   std::uint16_t table_attribute;
   std::uint16_t entry_attribute;
   std::uint16_t id_attribute;
-  enum class ById { plain, with_port, never } by_id = ById::plain;
+  enum class ById { plain, with_port } by_id = ById::plain;
+  // The kernel's ids rise until they wrap. A driver's numbers are used again in any order.
+  enum class Ids { kernels, drivers } ids = Ids::kernels;
+  std::uint32_t max_id = UINT32_MAX;
 };
 
 inline constexpr Table kPdTable{"pd",
@@ -37,7 +40,9 @@ inline constexpr Table kQpTable{"qp",
                                 RDMA_NLDEV_ATTR_RES_QP,
                                 RDMA_NLDEV_ATTR_RES_QP_ENTRY,
                                 RDMA_NLDEV_ATTR_RES_LQPN,
-                                Table::ById::never};
+                                Table::ById::with_port,
+                                Table::Ids::drivers,
+                                0xFFFFFF};
 inline constexpr Table kMrTable{"mr",
                                 "MR",
                                 RDMA_NLDEV_CMD_RES_MR_GET,

@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "collectors/objects/table_reader.hpp"
+#include "collectors/objects/change_reader.hpp"
 #include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
 #include "netlink/statistics.hpp"
@@ -79,32 +79,59 @@ class TableCollector : public Collector {
     Creators creators(context.proc);
     const auto births = context.trace.take_births(context.device.nldev->index, table_.name);
     std::uint32_t without_id = 0;
-    std::vector<std::uint32_t> paged_on_demand;
-    const auto read =
-        read_table(context, table_, walk, hints_, [&](const nldev::Resource& resource, Time now) {
-          Object object = object_of(table_, resource);
-          object.id = resource.id ? *resource.id : without_id++;
-          object.creator = creators.of(resource);
-          if (const auto born = births.find(object.id); born != births.end())
-            object.site = &born->second;
-          if (resource.is_paged_on_demand) paged_on_demand.push_back(object.id);
-          return walk.observe(object, now);
-        });
+    Ids paged_on_demand;
+    const auto take = [&](const nldev::Resource& resource, Time now) {
+      Object object = object_of(table_, resource);
+      object.id = resource.id ? *resource.id : without_id++;
+      object.creator = creators.of(resource);
+      if (const auto born = births.find(object.id); born != births.end())
+        object.site = &born->second;
+      if (resource.is_paged_on_demand) paged_on_demand.push_back(object.id);
+      return walk.observe(object, now);
+    };
+    const TableReading reading{context, table_, walk, take};
+    const auto read = reader_.read(reading, ids_of(births));
     if (!read) return fail(read.error());
+    if (read->unseen == WalkEnd::Unseen::are_unchanged) add_unseen(paged_on_demand, walk);
     const auto counted =
         nldev::get_odp_counters(context.host, context.device.nldev->index, paged_on_demand,
-                                [&](const OdpReading& reading) { walk.observe(reading); });
+                                [&](const OdpReading& odp) { walk.observe(odp); });
+    paged_on_demand_ = std::move(paged_on_demand);
     const auto refreshed = context.proc.refresh(context.store->processes(), context.processes);
     if (!refreshed) return fail(refreshed.error());
-    Report report{.wanted = walk.finish(read->skipped_nothing)};
+    Report report{.wanted = walk.finish({read->unseen, reading.count(), table_.max_id})};
+    reader_.note_finished(reading);
+    report.is_next_run_cheap = reader_.will_read_by_change();
     if (read->problem) report.problems.push_back(*read->problem);
     if (!counted) note_problem(report, counted.error());
     return report;
   }
 
  private:
+  static Ids ids_of(const TraceLog::Births& births) {
+    Ids ids;
+    for (const auto& [id, site] : births) ids.push_back(id);
+    std::ranges::sort(ids);
+    return ids;
+  }
+
+  // The counters of an MR that is paged on demand change though the MR does not.
+  void add_unseen(Ids& paged_on_demand, ObjectStore::Walk& walk) const {
+    std::ranges::sort(paged_on_demand);
+    paged_on_demand.erase(std::unique(paged_on_demand.begin(), paged_on_demand.end()),
+                          paged_on_demand.end());
+    walk.with_ledger([&](Ledger& ledger) {
+      for (const std::uint32_t id : paged_on_demand_) {
+        if (ledger.find(id) != nullptr && !ledger.is_settled(ledger.position_of(id))) {
+          paged_on_demand.push_back(id);
+        }
+      }
+    });
+  }
+
   const nldev::Table& table_;
-  WalkHints hints_;
+  ChangeReader reader_;
+  Ids paged_on_demand_;
 };
 
 }  // namespace

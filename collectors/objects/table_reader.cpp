@@ -3,48 +3,24 @@
 #include <algorithm>
 #include <set>
 
+#include "collectors/objects/pacer.hpp"
+
 namespace rdma {
 namespace {
 
-using std::chrono::milliseconds;
-
-// For each datagram, the kernel walks the table from its start, under the lock that applications
-// need to create objects. A long dump therefore pauses for four fifths of the time.
-constexpr milliseconds kUnpacedDump{250};
-constexpr int kPauseFactor = 4;
-
-constexpr std::size_t kIdsAtOnce = 4 * nldev::kMaxBatch;
 // After this many absent ids in a row, probing stops and reads the count again.
 constexpr std::size_t kShortGap = 512;
-constexpr std::uint64_t kMaxProbes = 8;  // for each object in the table
-constexpr int kRecounts = 3;
-// While a table changes, objects may live too briefly to be found. One in this many may be missed.
-constexpr std::uint64_t kChurnTolerance = 1000;
-// A long-lived object could be among the missed ones, so a complete walk must follow. That may need
-// a dump, whose cost grows quadratically, so one short walk in a row is allowed per this many
-// objects.
-constexpr std::uint64_t kObjectsForAShortWalk = 10'000;
-
-std::optional<std::uint64_t> count_in(const nldev::Summary& summary, std::string_view resource) {
-  for (const nldev::SummaryEntry& entry : summary) {
-    if (entry.resource == resource) return entry.current;
-  }
-  return std::nullopt;
-}
 
 class TableReader {
  public:
-  TableReader(const Context& context, const nldev::Table& table, ObjectStore::Walk& walk,
-              WalkHints& hints, const ObjectTaker& take)
-      : context_(context), table_(table), walk_(walk), hints_(hints), take_(take) {
-    if (context.summary != nullptr) expected_ = count_in(*context.summary, table.name);
-  }
+  TableReader(const TableReading& reading, WalkHints& hints, bool must_dump)
+      : reading_(reading), hints_(hints), must_dump_(must_dump) {}
 
   Result<WalkOutcome> read() {
     const std::size_t limit = context_.settings.max_objects;
     Result<void> read;
     if (expected_.value_or(0) <= limit) {
-      read = is_large(expected_.value_or(0)) ? read_large() : read_whole_dump();
+      read = is_large(expected_.value_or(0)) && !must_dump_ ? read_large() : read_whole_dump();
     }
     if (std::max(expected_.value_or(0), objects_) > limit) {
       return fail(Reason::limit,
@@ -57,7 +33,7 @@ class TableReader {
   }
 
  private:
-  bool can_ask_by_id() const { return table_.by_id != nldev::Table::ById::never; }
+  bool can_ask_by_id() const { return table_.ids == nldev::Table::Ids::kernels; }
   bool is_large(std::uint64_t objects) const {
     return can_ask_by_id() && objects > context_.settings.max_dumped_objects;
   }
@@ -74,7 +50,9 @@ class TableReader {
     if (!dumped) return dumped;
     if (is_cut_short) return read_large_without_count();
     // A dump can skip objects between two datagrams, so query the missing ids before dropping them.
-    outcome_.skipped_nothing = datagrams <= 1 || (!can_ask_by_id() && objects_ == expected_);
+    if (datagrams <= 1 || (!can_ask_by_id() && objects_ == expected_)) {
+      outcome_.unseen = WalkEnd::Unseen::are_gone;
+    }
     if (can_ask_by_id()) std::ignore = confirm_known();
     return {};
   }
@@ -150,8 +128,7 @@ class TableReader {
   std::optional<std::uint64_t> least_of_changing_counts() {
     std::optional<std::uint64_t> least;
     for (int recount = 0; recount < kRecounts && least.value_or(*expected_) > objects_; ++recount) {
-      const auto summary = nldev::get_summary(host_, device_);
-      const auto count = summary ? count_in(*summary, table_.name) : std::nullopt;
+      const auto count = reading_.count_again();
       if (!count) break;
       if (*count != *expected_) least = std::min(least.value_or(*count), *count);
     }
@@ -201,18 +178,13 @@ class TableReader {
   }
 
   Result<void> dump(const std::function<bool()>& wants_more) {
-    const Time began = host_.now();
-    Time resumed = began;
+    Pacer pacer(host_);
     now_.reset();
     return nldev::dump_resources(
         host_, device_, table_, [this](const nldev::Resource& r) { take(r); },
         [&] {
           if (!wants_more() || objects_ > context_.settings.max_objects) return false;
-          const Time now = host_.now();
-          if (now - began > kUnpacedDump) {
-            host_.pause(kPauseFactor * std::min<Duration>(now - resumed, kUnpacedDump));
-          }
-          resumed = host_.now();
+          pacer.pause();
           now_.reset();
           return true;
         });
@@ -225,18 +197,19 @@ class TableReader {
     if (table_.by_id == nldev::Table::ById::with_port && !resource.port) {
       last_unaskable_ = std::max(last_unaskable_, resource.id);
     }
-    if (take_(resource, *now_)) ++objects_;
+    if (reading_.take(resource, *now_)) ++objects_;
   }
 
-  const Context& context_;
-  Host& host_ = context_.host;
-  const std::uint32_t device_ = context_.device.nldev->index;
-  const nldev::Table& table_;
-  ObjectStore::Walk& walk_;
+  const TableReading& reading_;
   WalkHints& hints_;
-  const ObjectTaker& take_;
+  const bool must_dump_;
+  const Context& context_ = reading_.context;
+  const nldev::Table& table_ = reading_.table;
+  ObjectStore::Walk& walk_ = reading_.walk;
+  Host& host_ = context_.host;
+  const std::uint32_t device_ = reading_.device();
   std::optional<Time> now_;  // read once for each batch
-  std::optional<std::uint64_t> expected_;
+  const std::optional<std::uint64_t> expected_ = reading_.count();
   std::optional<std::uint32_t> last_id_;
   std::optional<std::uint32_t> last_unaskable_;
   std::uint64_t objects_ = 0;
@@ -247,9 +220,12 @@ class TableReader {
 
 }  // namespace
 
-Result<WalkOutcome> read_table(const Context& context, const nldev::Table& table,
-                               ObjectStore::Walk& walk, WalkHints& hints, const ObjectTaker& take) {
-  return TableReader(context, table, walk, hints, take).read();
+Result<WalkOutcome> read_whole_table(const TableReading& reading, WalkHints& hints) {
+  return TableReader(reading, hints, false).read();
+}
+
+Result<WalkOutcome> dump_whole_table(const TableReading& reading, WalkHints& hints) {
+  return TableReader(reading, hints, true).read();
 }
 
 }  // namespace rdma

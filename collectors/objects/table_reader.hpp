@@ -1,7 +1,6 @@
 #pragma once
 
-#include "collectors/collector.hpp"
-#include "netlink/resources.hpp"
+#include "collectors/objects/table_reading.hpp"
 
 namespace rdma {
 
@@ -15,16 +14,14 @@ struct WalkHints {
 };
 
 struct WalkOutcome {
-  bool skipped_nothing = false;
+  WalkEnd::Unseen unseen = WalkEnd::Unseen::may_be_skipped;
   std::optional<Error> problem;
 };
 
-// Hands an object to the walk. False if the walk had seen it already.
-using ObjectTaker = std::function<bool(const nldev::Resource&, Time now)>;
-
-// Reads one table of a device, by dump or by id, whichever is cheaper. docs/performance.md explains
-// the method.
-Result<WalkOutcome> read_table(const Context& context, const nldev::Table& table,
-                               ObjectStore::Walk& walk, WalkHints& hints, const ObjectTaker& take);
+// Reads every object, by dump or by id, whichever is cheaper. Captures hold the answers to exactly
+// these requests, so a change to them needs a new format.
+Result<WalkOutcome> read_whole_table(const TableReading& reading, WalkHints& hints);
+// For a table that asking by id has failed on.
+Result<WalkOutcome> dump_whole_table(const TableReading& reading, WalkHints& hints);
 
 }  // namespace rdma

@@ -46,7 +46,7 @@ class UntrackedCollector : public Collector {
     std::ranges::sort(objects, {}, &Object::id);
     for (const Object& object : objects) walk.observe(object, now);
     return context.proc.refresh(context.store->processes(), context.processes).map([&] {
-      walk.finish(true);
+      walk.finish();
     });
   }
 

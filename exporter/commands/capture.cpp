@@ -67,6 +67,7 @@ void capture(Options options) {
   const Signals signals({SIGTERM, SIGINT, SIGHUP});
   ScraperConfig config = options.scraper;
   config.enabled.erase(find_collector("self"));
+  config.settings.sweeps = {};  // a capture holds whole readings
   Recorder recorder(source.host());
   Host& host = *recorder.host();
   Scraper scraper(recorder.host(), config, make_command_log(options, LogLevel::warn));

@@ -12,14 +12,18 @@ class WorkBudget {
   static constexpr Duration kHang = std::chrono::seconds(5);
 
   // `longest_step` is the longest wait for one answer from the kernel.
-  void charge(Time began, Duration work, Duration longest_step) {
+  void charge(Time began, Duration work, Duration longest_step, bool is_next_run_cheap = false) {
     // A single hang is not charged, so that recovery is quick. Two hangs in a row mean a slow
     // adapter, so charge the second, up to a cap.
     const bool hung = longest_step > kHang;
     Duration cost = work;
     if (hung) cost -= longest_step - (hung_ ? std::min(longest_step, kMaxHangCharge) : Duration());
     hung_ = hung;
-    rest_until_ = cost > kFreeWork ? began + work + rest_after(cost) : Time::min();
+    rest_until_ = Time::min();
+    if (cost <= kFreeWork) return;
+    owed_until_ = std::max(owed_until_, began) + work + rest_after(cost);
+    // Resting would hold back cheap runs for nothing, so a few costly ones go on credit.
+    rest_until_ = owed_until_ - (is_next_run_cheap ? kRunsOnCredit * 10 * cost : Duration());
   }
 
   static Duration rest_after(Duration cost) { return cost > kFreeWork ? 9 * cost : Duration(); }
@@ -30,6 +34,9 @@ class WorkBudget {
   static constexpr Duration kFreeWork = std::chrono::seconds(1);
   static constexpr Duration kMaxHangCharge = std::chrono::minutes(1);
 
+  static constexpr int kRunsOnCredit = 2;
+
+  Time owed_until_ = Time::min();
   Time rest_until_ = Time::min();
   bool hung_ = false;
 };

@@ -15,6 +15,12 @@ constexpr int kTablesEnd = 70;
 constexpr int kWantedEnd = 82;
 constexpr int kProcessesEnd = 90;
 
+// A capture holds whole readings, and a list of objects shows all that can change in place.
+ScraperConfig with_whole_readings_if_needed(ScraperConfig config) {
+  if (config.is_replay || !config.model.listed_kind.empty()) config.settings.sweeps = {};
+  return config;
+}
+
 }  // namespace
 
 class Scraper::Scrape {
@@ -104,7 +110,7 @@ class Scraper::Scrape {
 };
 
 Scraper::Scraper(std::shared_ptr<Host> host, ScraperConfig config, Log log)
-    : config_(std::move(config)),
+    : config_(with_whole_readings_if_needed(std::move(config))),
       environment_{std::move(host), config_.settings, config_.max_age, std::move(log), model_} {}
 
 std::shared_ptr<Pass> Scraper::join_pass() {

@@ -46,7 +46,8 @@ Slot::Ticket Slot::request(const std::shared_ptr<Pass>& pass,
   }
   last_pass_ = std::max(last_pass_, pass->number);
   Ticket ticket{runs_finished_ + (running_ ? 1 : 0), submitted_, {}};
-  if (duration_ && !failure_ && held_at(now) && !is_always_fresh(spec_)) {
+  if (duration_ && !failure_ && held_at(now) && !is_always_fresh(spec_) &&
+      !report_->is_next_run_cheap) {
     // A hang in the last run says nothing about how long this one will take.
     ticket.expected_end = submitted_ + *duration_ - longest_step_;
   }
@@ -98,7 +99,7 @@ void Slot::finish(Result<Report> result, Time began, const MeteredHost& meter) {
   const bool hung = meter.longest_step() > WorkBudget::kHang;
   usual_step_ = hung ? std::min(longest_step_, WorkBudget::kHang) : meter.longest_step();
   longest_step_ = meter.longest_step();
-  budget_.charge(began, meter.work(), meter.longest_step());
+  budget_.charge(began, meter.work(), meter.longest_step(), result && result->is_next_run_cheap);
   if (result) {
     failure_.reset();
     report_ = std::make_shared<const Report>(std::move(*result));

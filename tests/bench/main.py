@@ -10,7 +10,7 @@ from guest import Guest, Lab
 from sysfs import sysfs
 
 BENCHMARKS = {work.__name__: work for work in (
-    tables.ordinary, tables.large, tables.application, sysfs, scale.qps, scale.owners,
+    tables.ordinary, tables.large, tables.worst, tables.application, sysfs, scale.qps, scale.owners,
     scale.devices, scale.soak, traced.trace, traced.storm)}
 
 names = sys.argv[1:] or list(BENCHMARKS)

@@ -41,8 +41,12 @@ def real_scrape(lab, exporter):
     raise AssertionError("no scrape was a real collection")
 
 
-def memory_row(work, exporter, target_mib):
+def memory_row(work, exporter, private_mib=None, resident_mib=None):
     now, peak = (exporter.status(field) / 1024 for field in ("VmRSS", "VmHWM"))
     own = exporter.status("RssAnon") / 1024
-    row(f"Resident memory, {work}", f"{now:.1f} MiB (peak {peak:.1f}, private {own:.1f})",
-        f"{target_mib} MiB", now <= target_mib)
+    target = ()
+    if private_mib:
+        target = f"{private_mib} MiB private", own <= private_mib
+    elif resident_mib:
+        target = f"{resident_mib} MiB resident", now <= resident_mib
+    row(f"Memory, {work}", f"{own:.1f} MiB private ({now:.1f} resident, peak {peak:.1f})", *target)

@@ -2,11 +2,12 @@
 
 import concurrent.futures
 import re
+import statistics
 import time
 
 from exposition import fetch
 from guest import NOBODY, Lab
-from measure import row, timed_scrape
+from measure import real_scrape, row, timed_scrape
 from tools import REPOSITORY, eventually
 
 
@@ -26,14 +27,24 @@ def settled(lab, work, devices):
         key: count for key, count in totals.items() if count}
     row(work, f"slowest scrape {slowest:.1f} s, all owners after {time.monotonic() - began:.0f} s, "
         f"{len(metrics.samples):,} series", "totals in 10 s, sums exact", slowest < 10 and is_exact)
-    return metrics
+    return exporter, metrics
 
 
 def qps(lab):
     lab.run("sysctl -q vm.max_map_count=1000000")
     lab.workload("rxe0", "qp=30000", seconds=1200)
     top = lab.workload("rxe0", "qp=100000", seconds=2400)
-    assert settled(lab, "130,000 QPs", 2).held(pid=top.pid)["qp"] == 100_000
+    exporter, metrics = settled(lab, "130,000 QPs", 2)
+    assert metrics.held(pid=top.pid)["qp"] == 100_000
+    grower = lab.workload("rxe0", "on-signal:qp=20")
+    times = []
+    for step in range(1, 7):
+        grower.resume()
+        time.sleep(15)
+        _, seconds, metrics = real_scrape(lab, exporter)
+        assert metrics.held(pid=grower.pid)["qp"] == 20 * step
+        times.append(seconds)
+    row("The same, with 20 births between scrapes", f"{statistics.median(times):.2f} s")
 
 
 def owners(lab):

@@ -2,6 +2,7 @@
 // the monotonic clock.
 //
 //   rdma-stopwatch scrape PORT REPEATS    the last reply goes to standard error
+//   rdma-stopwatch totals PORT REPEATS    a scrape of the summary alone
 //   rdma-stopwatch dump DEVICE_INDEX REPEATS    a bare MR dump with a 32 KiB buffer
 //   rdma-stopwatch drain netlink|all REPEATS    a repeat scrape's requests, or those and its files
 
@@ -25,7 +26,7 @@ using namespace rdma;
 
 // The format that Prometheus prefers, uncompressed.
 constexpr std::string_view kScrapeRequest =
-    "GET /metrics HTTP/1.0\r\nAccept: application/openmetrics-text;version=1.0.0\r\n\r\n";
+    "GET {} HTTP/1.0\r\nAccept: application/openmetrics-text;version=1.0.0\r\n\r\n";
 
 void time_repeats(int repeats, const std::function<void()>& work) {
   for (; repeats > 0; --repeats) {
@@ -36,12 +37,12 @@ void time_repeats(int repeats, const std::function<void()>& work) {
   }
 }
 
-std::string fetch_metrics(int port) {
+std::string fetch(int port, std::string_view path) {
   const Descriptor server(::socket(AF_INET, SOCK_STREAM, 0));
   const sockaddr_in address{
       AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}};
   if (::connect(server.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      !write_all(server.get(), kScrapeRequest, "request")) {
+      !write_all(server.get(), fmt::format(kScrapeRequest, path), "request")) {
     throw std::runtime_error("cannot reach the exporter");
   }
   std::string reply;
@@ -119,9 +120,10 @@ void run(const std::vector<std::string>& words) {
   const std::string& subject = words.at(2);
   const int repeats = std::stoi(words.at(3));
   LiveHost host({});
-  if (words[1] == "scrape") {
+  if (words[1] == "scrape" || words[1] == "totals") {
+    const auto* const path = words[1] == "scrape" ? "/metrics" : "/metrics?collect[]=summary";
     std::string reply;
-    time_repeats(repeats, [&] { reply = fetch_metrics(std::stoi(subject)); });
+    time_repeats(repeats, [&] { reply = fetch(std::stoi(subject), path); });
     fmt::print(stderr, "{}", reply);
   } else if (words[1] == "dump") {
     const auto request =

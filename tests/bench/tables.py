@@ -3,6 +3,7 @@
 import statistics
 import time
 
+from guest import Lab
 from measure import median_seconds, memory_row, real_scrape, row, stopwatch, timed_scrape
 
 PATIENT = "--scrape.timeout 10m"
@@ -25,14 +26,18 @@ def ordinary(lab):
         "at most 1.5", ours <= 1.5 * netlink)
     row("The same, with its reads of `/proc` and sysfs in the drain",
         f"{ours / everything:.2f} times ({everything * 1e3:.1f} ms)")
-    memory_row("ordinary host", exporter, 10)
+    memory_row("ordinary host", exporter, 5)
 
 
-def repeat_scrape(lab, exporter, count):
+def repeat_scrape(lab, exporter, count, changer):
+    """The median of scrapes that each follow a change, at Prometheus's interval."""
     times = []
-    for _ in range(4):
+    for _ in range(6):
+        changer.resume(seconds=600)
+        time.sleep(15)
         _, seconds, metrics = real_scrape(lab, exporter)
-        assert metrics.held(device="rxe0")["mr"] == count
+        total = metrics.value("rdma_resource_current", device="rxe0", resource="mr")
+        assert metrics.held(device="rxe0")["mr"] == total >= count
         times.append(seconds)
     return statistics.median(times[1:])
 
@@ -68,26 +73,55 @@ def harm(lab, exporter):
     during, overall = statistics.median(during), statistics.mean(overall)
     row("An application's rate beside 100,000 MRs, during a scrape",
         f"{during:.0%} ({dumped:.0%} during a bare dump)", "75%", during >= 0.75)
-    row("The same, overall at a 15 s interval", f"{overall:.1%}", "95%", overall >= 0.95)
+    row("The same, overall at a 15 s interval", f"{overall:.1%}", "99.6%", overall >= 0.996)
+
+
+def against_rdma(work, ours, tool, target):
+    row(f"{work}, against `rdma resource show mr`",
+        f"{tool / ours:.0f} times as fast ({ours:.3f} s, {tool:.1f} s)", target,
+        tool >= target * ours)
 
 
 def large(lab):
     holder = lab.workload("rxe0", "mr=100000 wait mr=300000", seconds=600)
+    grower = lab.workload("rxe0", "on-signal:mr=100")
     exporter = lab.exporter(PATIENT)
-    ours = repeat_scrape(lab, exporter, 100_000)
-    memory_row("100,000 MRs", exporter, 24)
-    dump = median_seconds(stopwatch(lab, "dump 0 3"))
+    _, first, _ = timed_scrape(lab, exporter)
     tool = float(lab.run("TIMEFORMAT=%R; { time rdma resource show mr >/dev/null; } 2>&1",
                          seconds=900))
-    row("100,000 MRs, against `rdma resource show mr`",
-        f"{tool / ours:.0f} times as fast ({ours:.2f} s, {tool:.1f} s)", "20", tool >= 20 * ours)
-    row("100,000 MRs, against a bare 32 KiB dump",
-        f"{dump / ours:.1f} times as fast ({dump:.2f} s)", "2", dump >= 2 * ours)
+    against_rdma("100,000 MRs, the first scrape", first, tool, 20)
+    against_rdma("100,000 MRs with 100 births between scrapes",
+                 repeat_scrape(lab, exporter, 100_000, grower), tool, 300)
+    memory_row("100,000 MRs", exporter)
+    with Lab(lab.guest) as brief:
+        young = brief.workload("rxe0", "mr=1000 on-signal:free-new-mr=1000+mr=1000")
+        against_rdma("100,000 MRs, of which the youngest 1% are replaced",
+                     repeat_scrape(lab, exporter, 101_000, young), tool, 100)
     holder.resume(seconds=1200)
-    larger = repeat_scrape(lab, exporter, 400_000)
-    row("400,000 MRs, against 100,000", f"{larger / ours:.1f} times ({larger:.2f} s)", "at most 5",
-        larger <= 5 * ours)
-    memory_row("400,000 MRs", exporter, 40)
+    ours, summary = [], []
+    for _ in range(10):
+        grower.resume()
+        time.sleep(15)
+        ours.append(real_scrape(lab, exporter)[1])
+        summary += stopwatch(lab, f"totals {exporter.port} 1")
+    ours, summary = statistics.median(ours[1:]), median_seconds(summary[1:])
+    row("400,000 MRs with 100 births, against a scrape of the summary alone",
+        f"{ours / summary:.2f} times ({ours:.3f} s, {summary:.3f} s)", "at most 1.5",
+        ours <= 1.5 * summary)
+    memory_row("400,000 MRs", exporter, 20)
+
+
+def worst(lab):
+    changer = lab.workload("rxe0", "mr=100000 on-signal:free-any-mr=1000+mr=1000", seconds=600)
+    exporters = lab.exporter(PATIENT), lab.exporter(f"{PATIENT} --sweep.mrs 0")
+    times = []
+    for _ in range(8):
+        changer.resume()
+        time.sleep(20)
+        times.append([real_scrape(lab, exporter)[1] for exporter in exporters])
+    ours, whole = map(statistics.median, zip(*times[1:]))
+    row("100,000 MRs, of which 1% are replaced at random, against reading all of them by id",
+        f"{ours / whole:.2f} times ({ours:.2f} s, {whole:.2f} s)", "at most 1", ours <= whole)
 
 
 def application(lab):

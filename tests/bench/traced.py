@@ -46,7 +46,7 @@ def trace(lab):
         traced.append(rates())
         assert exporter.scrape().value("rdma_trace_lost_events_total") == 0
         if number == ROUNDS - 1:
-            memory_row("with `--trace`", exporter, 64)
+            memory_row("with `--trace`", exporter, resident_mib=64)
         exporter.kill()
         time.sleep(3)
         plain.append(rates())
@@ -89,4 +89,4 @@ def storm(lab):
         f"series {' '.join(map(str, series))}; {counted:,.0f} failures counted",
         "level, all counted",
         memory[-1] <= 1.05 * memory[4] and series[-1] <= series[4] + 5 and counted == 153_000)
-    memory_row("after that storm", exporter, 64)
+    memory_row("after that storm", exporter, resident_mib=64)

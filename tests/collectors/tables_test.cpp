@@ -28,7 +28,12 @@ struct Regions : Scene {
   Sums aged() { return scrape().sum_by("rdma_process_aged_mrs", "older_than"); }
 };
 
-TEST_CASE_METHOD(Regions, "A large table is read by id, in linear work") {
+// As in a capture.
+struct WholeRegions : Regions {
+  WholeRegions() { config.settings.sweeps = {}; }
+};
+
+TEST_CASE_METHOD(WholeRegions, "A large table is read by id, in linear work") {
   add(2000, 5'000'000);
   CHECK(count() == 2000);
   CHECK(host->dumped_entries == 10);
@@ -41,7 +46,7 @@ TEST_CASE_METHOD(Regions, "A large table is read by id, in linear work") {
   CHECK(host->requests_by_id == 2289);
 }
 
-TEST_CASE_METHOD(Regions, "Ids that wrap around are found without a dump") {
+TEST_CASE_METHOD(WholeRegions, "Ids that wrap around are found without a dump") {
   add(500, UINT32_MAX - 549);
   CHECK(count() == 500);
   add(200, UINT32_MAX - 49);
@@ -51,7 +56,7 @@ TEST_CASE_METHOD(Regions, "Ids that wrap around are found without a dump") {
   CHECK(host->dumped_entries == 10);
 }
 
-TEST_CASE_METHOD(Regions, "Ids that are too sparse fall back on a dump, once") {
+TEST_CASE_METHOD(WholeRegions, "Ids that are too sparse fall back on a dump, once") {
   add(500);
   add(1, 90'000'000);
   CHECK(count() == 501);
@@ -82,7 +87,8 @@ TEST_CASE_METHOD(Regions, "An object that comes and goes beside a large table ca
   CHECK(host->dumped_entries == 10);
 }
 
-TEST_CASE_METHOD(Regions, "Objects freed behind the walk do not stand in for others beyond a gap") {
+TEST_CASE_METHOD(WholeRegions,
+                 "Objects freed behind the walk do not stand in for others beyond a gap") {
   host->entries_per_datagram = 400;
   const std::uint32_t beyond = GENERATE(3U, 5000U);
   const bool is_first_walk = beyond == 3 || GENERATE(true, false);
@@ -99,7 +105,7 @@ TEST_CASE_METHOD(Regions, "Objects freed behind the walk do not stand in for oth
   CHECK(count() == 20'000 + beyond);
 }
 
-TEST_CASE_METHOD(Regions, "A large table that keeps shrinking is seldom dumped") {
+TEST_CASE_METHOD(WholeRegions, "A large table that keeps shrinking is seldom dumped") {
   host->entries_per_datagram = 400;
   add(21'000, 1);
   count();
@@ -123,6 +129,7 @@ TEST_CASE_METHOD(Regions, "A large table that keeps shrinking is seldom dumped")
 TEST_CASE_METHOD(Regions,
                  "Churn hides a lasting object only briefly, and never from a first walk") {
   host->entries_per_datagram = 400;
+  if (GENERATE(false, true)) config.settings.sweeps = {};
   add(20'000);
   add(2, 50'000'000);
   // At each count, one more object is there that is gone before it can be asked for.
@@ -145,19 +152,12 @@ TEST_CASE_METHOD(Regions,
   CHECK(counts == std::vector<double>{20'002, 20'002, 20'002, 20'005});
 }
 
-TEST_CASE_METHOD(Regions, "A listener without a port costs a dump up to it, and no probing") {
+TEST_CASE_METHOD(WholeRegions, "A listener without a port costs a dump up to it, and no probing") {
   config.enabled = {find_collector("devices"), find_collector("cm_id")};
-  const std::string bound = made_by(100) + wire::u32(RDMA_NLDEV_ATTR_PORT_INDEX, 1);
+  const std::string bound = made_by(100) + on_port(1);
   host->add(device, nldev::kCmIdTable, 45, bound, 1);
   host->add(device, nldev::kCmIdTable, 1, made_by(100), 46);
   host->add(device, nldev::kCmIdTable, 954, bound, 47);
-  host->intercept = [](const FakeHost::Asked& asked) -> std::optional<FakeHost::Datagrams> {
-    if (asked.is_dump || asked.command != RDMA_NLDEV_CMD_RES_CM_ID_GET ||
-        asked.attributes.at(RDMA_NLDEV_ATTR_RES_CM_IDN) != 46) {
-      return std::nullopt;
-    }
-    return {{wire::refusal(EAGAIN, asked.sequence)}};
-  };
   CHECK(count() == 1000);
   CHECK(count() == 1000);
   CHECK(host->dumped_entries == 50);
@@ -165,6 +165,7 @@ TEST_CASE_METHOD(Regions, "A listener without a port costs a dump up to it, and 
 }
 
 TEST_CASE_METHOD(Regions, "Whatever has happened to a quiet table, reading by id finds all of it") {
+  if (GENERATE(false, true)) config.settings.sweeps = {};
   std::mt19937 random(3);
   auto next_id = static_cast<std::uint32_t>(UINT32_MAX - 20'000);
   for (int round = 0; round < 60; ++round) {

@@ -48,7 +48,6 @@ void read_tables(std::string_view datagram, bool blanks_keys) {
       insist(!blanks_keys || !has_key, "no key outlives blanking");
     };
     std::ignore = nldev::dump_resources(host, 0, *table, visit, [] { return true; });
-    if (table->by_id == nldev::Table::ById::never) continue;
     std::ignore = nldev::get_resources(host, 0, *table, numbers, numbers, visit, [](auto) {});
   }
 }

@@ -64,7 +64,7 @@ std::optional<Leak> scrape_model(Model& model, const std::set<std::uint32_t>& id
     walk.observe({id, &process->id, Link::pd, 1, {.size = Traits::Size::known}, 4096}, now);
   }
   model.processes().update(process->id, process, now);
-  walk.finish(true);
+  walk.finish();
   DeviceView view;
   store->add_to(view, {{"mr"}, {"mr"}, {"mr"}});
   return view.leaks.empty() ? std::nullopt : std::optional(view.leaks.front().leak);

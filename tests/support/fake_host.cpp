@@ -70,6 +70,7 @@ std::string in_pd(std::uint32_t pd) { return wire::u32(RDMA_NLDEV_ATTR_RES_PDN, 
 std::string in_context(std::uint32_t context) {
   return wire::u32(RDMA_NLDEV_ATTR_RES_CTXN, context);
 }
+std::string on_port(std::uint32_t port) { return wire::u32(RDMA_NLDEV_ATTR_PORT_INDEX, port); }
 std::string of_length(std::uint64_t bytes) { return wire::u64(RDMA_NLDEV_ATTR_RES_MRLEN, bytes); }
 
 std::optional<std::uint32_t> FakeHost::Asked::device() const {
@@ -172,6 +173,12 @@ Flow FakeHost::reply(const Asked& asked, const DatagramReader& reader) {
     ++requests_by_id;
     const auto object = objects.find(asked.attributes.at(table->id_attribute));
     if (object == objects.end()) return reader(wire::refusal(ENOENT, asked.sequence));
+    if (const auto port = asked.attributes.find(RDMA_NLDEV_ATTR_PORT_INDEX);
+        port != asked.attributes.end() &&
+        object->second.find(on_port(port->second)) == std::string::npos) {
+      return reader(wire::refusal(EAGAIN, asked.sequence));
+    }
+    ++objects_by_id;
     return reader(
         wire::data(wire::u32(table->id_attribute, object->first) + object->second, asked.sequence));
   }

@@ -68,6 +68,7 @@ class FakeHost : public Host {
   std::size_t reads_of(const std::string& prefix) const;
   std::atomic<std::size_t> dumped_entries = 0;
   std::atomic<std::size_t> requests_by_id = 0;
+  std::atomic<std::size_t> objects_by_id = 0;  // the requests that were answered with one
   std::atomic<Duration::rep> paused = 0;
 
  private:
@@ -86,6 +87,7 @@ class FakeHost : public Host {
 std::string made_by(std::uint32_t thread);
 std::string in_pd(std::uint32_t pd);
 std::string in_context(std::uint32_t context);
+std::string on_port(std::uint32_t port);
 std::string of_length(std::uint64_t bytes);
 
 }  // namespace rdma

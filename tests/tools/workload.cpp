@@ -3,7 +3,8 @@
 //   rdma-workload DEVICE STEP...
 //
 // A step is NAME[=VALUE,...]; Workload::run() lists them. "live:A+B" runs steps in a thread that
-// stays, and "gone:A+B" in one that exits. "every:MILLISECONDS+A+B" repeats steps for ever.
+// stays, and "gone:A+B" in one that exits. "every:MILLISECONDS+A+B" repeats steps for ever, and
+// "on-signal:A+B" does so after each `wait`.
 // "ready PID" is printed at each `wait` and at the end.
 
 #include <arpa/inet.h>
@@ -22,6 +23,7 @@
 #include <future>
 #include <iostream>
 #include <map>
+#include <random>
 #include <system_error>
 #include <thread>
 
@@ -63,6 +65,7 @@ class Workload {
   void run(std::string_view step) {
     if (const auto steps = rdma::after(step, "live:")) return run_in_thread(*steps, true);
     if (const auto steps = rdma::after(step, "gone:")) return run_in_thread(*steps, false);
+    if (const auto steps = rdma::after(step, "on-signal:")) run_on_each_signal(*steps);
     if (const auto steps = rdma::after(step, "every:")) run_for_ever(rdma::split(*steps, '+'));
     const std::size_t equals = std::min(step.find('='), step.size());
     values_ = rdma::split(step.substr(std::min(equals + 1, step.size())), ',');
@@ -80,9 +83,12 @@ class Workload {
         {"free-ah", [&] { repeat([&] { free_newest_ah(); }); }},  // COUNT
         {"unmap", [&] { ::munmap(memory_, kMemoryBytes); }},      // so that the next MR fails
         {"huge-cq", [&] { made(ibv_create_cq(context(), 1 << 30, {}, {}, 0), "ibv_create_cq"); }},
-        {"connect", [&] { connect_cm_id(); }},                    // PORT,ADDRESS
-        {"free-mr", [&] { repeat([&] { free_oldest_mr(); }); }},  // COUNT
-        {"free-qp", [&] { repeat([&] { free_oldest_qp(); }); }},  // COUNT
+        {"connect", [&] { connect_cm_id(); }},                                // PORT,ADDRESS
+        {"free-mr", [&] { repeat([&] { free_mr(0); }); }},                    // COUNT
+        {"free-new-mr", [&] { repeat([&] { free_mr(mrs_.size() - 1); }); }},  // COUNT
+        {"free-any-mr", [&] { repeat([&] { free_mr(random_() % mrs_.size()); }); }},  // COUNT
+        {"free-any-qp", [&] { repeat([&] { free_qp(random_() % qps_.size()); }); }},  // COUNT
+        {"free-qp", [&] { repeat([&] { free_qp(0); }); }},                            // COUNT
         {"burn", [&] { repeat([&] { register_and_free(); }); }},  // COUNT of MR ids to use up
         {"fill", [&] { fill(); }},                                // BYTES each, until refused
         {"leak", [&] { every_period([&] { add_mr(number(1, 4096)); }); }},  // MILLISECONDS,BYTES
@@ -120,6 +126,13 @@ class Workload {
     const milliseconds period(rdma::parse_number(words.at(0)).value());
     for (announce();; std::this_thread::sleep_for(period)) {
       for (std::size_t at = 1; at < words.size(); ++at) run(words[at]);
+    }
+  }
+
+  [[noreturn]] void run_on_each_signal(std::string_view steps) {
+    while (true) {
+      wait_for_signal();
+      for (const std::string_view step : rdma::split(steps, '+')) run(step);
     }
   }
 
@@ -189,19 +202,19 @@ class Workload {
   void add_mr(std::size_t bytes) { mrs_.push_back(made(try_to_register(bytes), "ibv_reg_mr")); }
   void register_and_free() { ibv_dereg_mr(made(try_to_register(4096), "ibv_reg_mr")); }
 
-  void free_oldest_mr() {
-    check(ibv_dereg_mr(mrs_.at(0)) == 0, "ibv_dereg_mr");
-    mrs_.pop_front();
+  void free_mr(std::size_t position) {
+    check(ibv_dereg_mr(mrs_.at(position)) == 0, "ibv_dereg_mr");
+    mrs_.erase(mrs_.begin() + static_cast<std::ptrdiff_t>(position));
   }
 
   void replace_oldest_mr() {
-    free_oldest_mr();
+    free_mr(0);
     add_mr(4096);
   }
 
-  void free_oldest_qp() {
-    check(ibv_destroy_qp(qps_.at(0)) == 0, "ibv_destroy_qp");
-    qps_.pop_front();
+  void free_qp(std::size_t position) {
+    check(ibv_destroy_qp(qps_.at(position)) == 0, "ibv_destroy_qp");
+    qps_.erase(qps_.begin() + static_cast<std::ptrdiff_t>(position));
   }
 
   void fill() {
@@ -312,6 +325,7 @@ class Workload {
   std::deque<ibv_mr*> mrs_;
   std::deque<ibv_qp*> qps_;
   std::deque<ibv_ah*> ahs_;
+  std::minstd_rand random_;
 };
 
 }  // namespace

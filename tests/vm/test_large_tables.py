@@ -1,4 +1,6 @@
-"""Reading by id gives what a dump gives."""
+"""Reading by id, and by change, gives what a dump gives."""
+
+import collections
 
 import pytest
 
@@ -50,6 +52,43 @@ def test_convergence_after_churn(lab, agree):
         assert agree.by_id.scrape().held(pid=steady.pid)["mr"] == 1200
     lab.run(f"kill -STOP {churner.pid}")
     eventually(agree, pause=1)
+
+
+def assert_next_scrape_is_true(guest, exporter):
+    metrics = exporter.scrape()
+    assert metrics.failed() == set()
+    mrs, qps = (guest.rdma(f"resource show {kind} {where}")
+                for kind, where in (("mr", "dev rxe0"), ("qp", "link rxe0/1")))
+    for kind, objects in (("mr", mrs), ("qp", qps)):
+        held = metrics.sum_by("rdma_process_resources", "pid", resource=kind)
+        assert {pid: count for pid, count in held.items() if count} == collections.Counter(
+            str(one.get("pid", "")) for one in objects)
+    lengths = collections.Counter()
+    for mr in mrs:
+        lengths[str(mr.get("pid", ""))] += mr["mrlen"]
+    assert collections.Counter(metrics.sum_by("rdma_process_mr_bytes", "pid")) == lengths
+
+
+def test_the_next_scrape_has_every_change(guest, lab):
+    exporter = lab.exporter("--device.include rxe0 --limit.dump 50")
+    # The count stays the same, no end of the table is touched, and the births lie beyond a gap.
+    hidden = lab.workload("rxe0", "mr=1200 qp=60 wait free-any-mr=1 burn=1500 mr=1,8192")
+    leaving = lab.workload("rxe0", "mr=50 qp=5")
+    lab.workload("rxe0", "mr=300 qp=5")
+    assert_next_scrape_is_true(guest, exporter)
+    hidden.resume()
+    assert_next_scrape_is_true(guest, exporter)
+    churner = lab.workload(
+        "rxe0", "mr=400 qp=40 every:1+free-any-mr=2+burn=9+mr=1+mr=1,12288+free-any-qp=1+qp=1")
+    for _ in range(4):
+        metrics = exporter.scrape()
+        assert metrics.held(pid=hidden.pid)["mr"] == 1200
+        assert metrics.held()["mr"] <= metrics.value("rdma_resource_current", resource="mr")
+    # A stopped process can hold a QP that has no port yet, which `rdma` would leave out here.
+    eventually(lambda: lab.run(f"kill -CONT {churner.pid}; sleep 0.05; kill -STOP {churner.pid}; "
+                               "sleep 0.1; rdma resource show qp").count("RESET") == 0)
+    leaving.kill()
+    assert_next_scrape_is_true(guest, exporter)
 
 
 def test_one_reading_finds_regions_beyond_a_gap_while_others_are_freed(lab):

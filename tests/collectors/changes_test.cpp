@@ -1,0 +1,311 @@
+#include <random>
+
+#include "tests/support/model_kernel.hpp"
+
+namespace rdma {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint8_t kReset = 0;
+constexpr std::uint8_t kError = 6;
+
+Sums without_zeros(Sums sums) {
+  std::erase_if(sums, [](const auto& one) { return one.second == 0; });
+  return sums;
+}
+
+template <const nldev::Table& kTable>
+struct Changing : Scene {
+  explicit Changing(std::uint32_t first_id = 16) : kernel(*this, kTable, first_id) {
+    config.enabled = {find_collector("devices"), find_collector("summary"),
+                      find_collector(kTable.name)};
+    config.settings.max_dumped_objects = 100;
+    host->entries_per_datagram = 50;
+    for (const std::uint32_t pid : {100U, 101U, 102U}) kernel.start(pid);
+    host->intercept = [this](const FakeHost::Asked& asked) {
+      if (asked.command == RDMA_NLDEV_CMD_RES_GET) ++summaries;
+      if (meanwhile) meanwhile(asked);
+      return std::nullopt;
+    };
+  }
+
+  View next_scrape(Duration after = 15s) {
+    host->advance(after);
+    host->dumped_entries = host->requests_by_id = host->objects_by_id = summaries = 0;
+    return scrape();
+  }
+
+  static Sums objects_in(const View& view) {
+    return without_zeros(
+        view.sum_by("rdma_process_resources", "pid", {{"resource", std::string(kTable.name)}}));
+  }
+
+  void check_next_scrape(Duration after = 15s) {
+    const View view = next_scrape(after);
+    REQUIRE(objects_in(view) == kernel.objects());
+    if (&kTable == &nldev::kMrTable) {
+      REQUIRE(without_zeros(view.sum_by("rdma_process_mr_bytes", "pid")) == kernel.bytes());
+    }
+  }
+
+  void free_run(std::size_t position, std::size_t count) {
+    for (; count > 0; --count) kernel.free(kernel.ids().at(position + count - 1));
+  }
+
+  ModelKernel kernel;
+  std::function<void(const FakeHost::Asked&)> meanwhile;
+  std::size_t summaries = 0;
+};
+
+struct ChangingMrs : Changing<nldev::kMrTable> {
+  ChangingMrs() {
+    kernel.make(100, 4000);
+    kernel.make(101, 300);
+    kernel.make(100, 1000);
+    check_next_scrape();
+  }
+};
+
+struct ChangingQps : Changing<nldev::kQpTable> {
+  ChangingQps() {
+    kernel.reuses_ids = true;
+    kernel.make(100, 3000);
+    kernel.make(101, 300);
+    kernel.make(100, 1000);
+    check_next_scrape();
+  }
+};
+
+TEST_CASE_METHOD(ChangingMrs, "A scrape asks for what has changed, and reads the summary once") {
+  SECTION("births") { kernel.make(102, 100); }
+  SECTION("the young are replaced") {
+    free_run(5200, 100);
+    kernel.make(102, 100);
+  }
+  SECTION("a cache evicts its oldest") {
+    free_run(0, 100);
+    kernel.make(100, 100);
+  }
+  SECTION("an old one goes, from a small owner beside a large one") {
+    kernel.pins_memory = GENERATE(true, false);
+    free_run(4100, 1);
+  }
+  SECTION("an owner exits") { kernel.exit(101, GENERATE(false, true)); }
+  check_next_scrape();
+  CHECK(host->requests_by_id < 1800);
+  CHECK(host->dumped_entries < 10);
+  CHECK(summaries == 1);
+}
+
+TEST_CASE_METHOD(ChangingMrs,
+                 "A birth beyond a gap shows at once, though an old death cancels it") {
+  kernel.burn(GENERATE(3000U, 90'000'000U));
+  SECTION("of another owner, in memory that is not pinned") {
+    kernel.pins_memory = false;
+    free_run(2000, 1);
+    kernel.make(101, 1);
+  }
+  SECTION("of the same owner") {
+    free_run(2000, 1);
+    kernel.make(100, 1, 8192);
+  }
+  check_next_scrape();
+}
+
+TEST_CASE_METHOD(ChangingMrs, "Gaps that recur are probed at once, and forgotten when they end") {
+  for (int round = 0; round < 3; ++round) {
+    kernel.burn(1500);
+    kernel.make(101, 1);
+    check_next_scrape();
+  }
+  CHECK(host->objects_by_id < 1000);
+  for (int round = 0; round < 4; ++round) check_next_scrape();
+  CHECK(host->requests_by_id < 1000);
+}
+
+TEST_CASE_METHOD(ChangingMrs, "What no figure betrays is found within the sweep's period") {
+  kernel.pins_memory = false;
+  const std::uint32_t id = kernel.ids().at(3900);
+  SECTION("an MR that is registered again") { kernel.change(id, {100, kernel.at(id).pd, 8192}); }
+  SECTION("an MR that is replaced beyond a gap") {
+    kernel.free(id);
+    kernel.burn(3000);
+    kernel.make(100, 1, 8192);
+  }
+  for (int round = 0; round < 3; ++round) next_scrape(15min);
+  check_next_scrape(15min);
+}
+
+TEST_CASE_METHOD(ChangingMrs, "Pinned memory that moves for other reasons is soon ignored") {
+  std::vector<bool> has_read_all;
+  for (int round = 1; round <= 4; ++round) {
+    host->files["proc/100/status"] = "Tgid:\t100\nVmPin:\t" + std::to_string(round) + " kB\n";
+    check_next_scrape();
+    has_read_all.push_back(host->objects_by_id >= 5000);
+  }
+  CHECK(has_read_all == std::vector<bool>{true, true, false, false});
+}
+
+TEST_CASE_METHOD(ChangingMrs, "Births during a scrape wait for the next, and cause no search") {
+  int requests = 0;
+  meanwhile = [&](const FakeHost::Asked& asked) {
+    if (asked.command == RDMA_NLDEV_CMD_RES_MR_GET && requests++ % 300 == 0) kernel.make(102, 1);
+  };
+  for (int round = 0; round < 5; ++round) {
+    const Sums before = kernel.objects();
+    requests = 0;
+    const Sums shown = objects_in(next_scrape());
+    CHECK(shown.at("100") == 5000);
+    CHECK(host->objects_by_id < 1000);
+    if (round > 0) CHECK(shown.at("102") <= before.at("102"));
+  }
+  meanwhile = nullptr;
+  check_next_scrape();
+}
+
+TEST_CASE_METHOD(Changing<nldev::kMrTable>,
+                 "An owner that replaces its MRs is not shown with more") {
+  config.settings.max_dumped_objects = GENERATE(100U, 10'000U);
+  kernel.make(100, 200);
+  kernel.make(101, 1000);
+  const auto replace = [&] {
+    free_run(200, 1);
+    kernel.make(101, 1);
+  };
+  // A dump resumes by position, so it sees more objects only if the table grows meanwhile.
+  host->between_datagrams = [&](const FakeHost::Asked&) { kernel.make(101, 1); };
+  meanwhile = [&, requests = 0](const FakeHost::Asked& asked) mutable {
+    if (asked.command == RDMA_NLDEV_CMD_RES_MR_GET && ++requests % 40 == 0) replace();
+  };
+  for (int round = 0; round < 5; ++round) {
+    const View view = next_scrape();
+    const Sums shown = objects_in(view);
+    CHECK(shown.at("100") == 200);
+    CHECK(200 + shown.at("101") == view.sum("rdma_resource_current", {{"resource", "mr"}}));
+  }
+}
+
+TEST_CASE_METHOD(ChangingMrs, "A costly walk earns no rest while the next ones are cheap") {
+  meanwhile = [&](const FakeHost::Asked&) { host->advance(500us); };
+  free_run(100, 3000);
+  check_next_scrape();
+  kernel.make(102, 1);
+  check_next_scrape(1s);
+}
+
+TEST_CASE_METHOD(ChangingQps, "QPs are read by change, and their numbers may be used again") {
+  CHECK(host->dumped_entries == 50);
+  free_run(4250, 50);
+  check_next_scrape();
+  kernel.make(102, 100);
+  check_next_scrape();
+  CHECK(host->objects_by_id < 700);
+  free_run(500, 1);
+  check_next_scrape();
+  kernel.make(102, 1);
+  check_next_scrape();
+  CHECK(host->objects_by_id < 700);
+  CHECK(host->dumped_entries == 0);
+}
+
+TEST_CASE_METHOD(ChangingQps, "The state of a QP is never older than the sweep's period") {
+  next_scrape(GENERATE(1s, 100s, 280s));
+  for (const std::uint32_t id : kernel.ids())
+    kernel.change(id, {kernel.at(id).pid, kernel.at(id).pd, 0, kError});
+  for (int round = 0; round < 19; ++round) {
+    next_scrape();
+    CHECK(host->objects_by_id < 700);
+  }
+  CHECK(without_zeros(next_scrape().sum_by("rdma_process_qps", "state")) == Sums{{"ERR", 4300}});
+}
+
+TEST_CASE_METHOD(ChangingQps, "A new QP without a port takes a dump, and only one") {
+  kernel.make(102, GENERATE(1U, 500U), 0, kReset);
+  check_next_scrape();
+  CHECK(host->dumped_entries == kernel.ids().size());
+  check_next_scrape();
+  CHECK(host->dumped_entries == 0);
+  SECTION("until its owner exits") {
+    kernel.exit(102, true);
+    check_next_scrape();
+  }
+  SECTION("until another may have taken its number") {
+    free_run(4300, 1);
+    kernel.make(101, 1, 0, kReset);
+    check_next_scrape(1h);
+  }
+}
+
+// Does something at random, as jobs do between two scrapes.
+template <typename Fixture>
+void act(Fixture& scene, std::mt19937& random) {
+  ModelKernel& kernel = scene.kernel;
+  const auto below = [&](std::size_t end) { return static_cast<std::uint32_t>(random() % end); };
+  const std::uint32_t pid = 100 + below(3);
+  const std::size_t size = kernel.ids().size();
+  const std::size_t some = std::min<std::size_t>(size / 2, 1 + below(below(3) == 0 ? 200 : 3));
+  const auto make = [&](std::size_t count) { kernel.make(pid, count, 4096ULL << below(12)); };
+  const auto burn = [&] {
+    if (!kernel.reuses_ids) kernel.burn(below(below(8) == 0 ? 100'000 : 2000));
+  };
+  const auto free_at_random = [&] {
+    for (std::size_t left = some; left > 0; --left) scene.free_run(below(size - some), 1);
+  };
+  const std::vector<std::function<void()>> actions = {
+      [&] { make(size < 2500 ? 1500 : some); },
+      [&] { make(some); },
+      burn,
+      [&] { scene.free_run(size - some, some); },
+      [&] { scene.free_run(0, some); },
+      free_at_random,
+      [&] {
+        free_at_random();
+        burn();
+        make(some);
+      },
+      [&] {
+        kernel.exit(pid, below(3) == 0);
+        kernel.start(pid);
+      },
+  };
+  actions[below(size == 0 ? 1 : actions.size())]();
+}
+
+TEST_CASE("Whatever is born, dies or exits, the next scrape has the true MRs") {
+  const unsigned seed = GENERATE(range(0U, 4U));
+  std::mt19937 random(seed);
+  Changing<nldev::kMrTable> scene(UINT32_MAX - 5000 - seed * 2000);
+  scene.kernel.make(100, 2500);
+  for (int round = 0; round < 40; ++round) {
+    CAPTURE(seed, round);
+    for (auto actions = random() % 4; actions > 0; --actions) act(scene, random);
+    scene.check_next_scrape();
+  }
+}
+
+TEST_CASE("QPs are true at once, or within a sweep where a number has changed hands") {
+  const unsigned seed = GENERATE(range(0U, 2U));
+  std::mt19937 random(seed);
+  Changing<nldev::kQpTable> scene;
+  ModelKernel& kernel = scene.kernel;
+  kernel.reuses_ids = true;
+  kernel.make(100, 2500);
+  for (int round = 0; round < 40; ++round) {
+    CAPTURE(seed, round);
+    std::map<std::uint32_t, std::uint32_t> pds;
+    for (const std::uint32_t id : kernel.ids()) pds[id] = kernel.at(id).pd;
+    for (auto actions = random() % 4; actions > 0; --actions) act(scene, random);
+    const bool has_changed_hands = std::ranges::any_of(kernel.ids(), [&](std::uint32_t id) {
+      return pds.contains(id) && pds[id] != kernel.at(id).pd;
+    });
+    if (has_changed_hands) {
+      REQUIRE(scene.next_scrape().sum("rdma_process_resources") ==
+              static_cast<double>(kernel.ids().size()));
+    }
+    scene.check_next_scrape(has_changed_hands ? 5min : 15s);
+  }
+}
+
+}  // namespace
+}  // namespace rdma
