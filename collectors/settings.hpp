@@ -38,6 +38,8 @@ struct Settings {
   std::size_t max_owner_series = 200'000;
   // A larger table is read by id: a dump's cost grows with the square of its size.
   std::size_t max_dumped_objects = 10'000;
+  // Whether answers may be shared and remembered, and files kept open.
+  bool spares_repeated_reads = true;
 };
 
 }  // namespace rdma

@@ -7,8 +7,8 @@
 namespace rdma {
 namespace {
 
-Result<std::uint64_t> read_counter_file(Host& host, const Path& path) {
-  const auto content = host.read_file(path);
+Result<std::uint64_t> read_counter_file(Files& files, const Path& path) {
+  const auto content = files.read_file(path);
   if (!content) return fail(content.error());
   const auto hexadecimal = after(*content, "0x");
   const auto value =
@@ -20,12 +20,12 @@ Result<std::uint64_t> read_counter_file(Host& host, const Path& path) {
 
 }  // namespace
 
-std::string read_sysfs_text(Host& host, const Path& path) {
-  return std::string(trim(host.read_file(path).value_or("")));
+std::string read_sysfs_text(Files& files, const Path& path) {
+  return std::string(trim(files.read_file(path).value_or("")));
 }
 
-std::string read_link_name(Host& host, const Path& path) {
-  const std::string target = host.read_link(path).value_or("");
+std::string read_link_name(Files& files, const Path& path) {
+  const std::string target = files.read_link(path).value_or("");
   return target.substr(target.rfind('/') + 1);
 }
 
@@ -38,27 +38,30 @@ std::optional<std::uint32_t> parse_enumeration(std::string_view text) {
   return parse_number<std::uint32_t>(text.substr(0, text.find(':')));
 }
 
-std::optional<std::string> DriverFiles::text(Host& host, const Path& path, Report& report) {
-  const auto content = backoff_.attempt(host, path.relative, [&] { return host.read_file(path); });
+std::optional<std::string> DriverFiles::text(Host& host, Files& files, const Path& path,
+                                             Report& report) {
+  const auto content = backoff_.attempt(host, path.relative, [&] { return files.read_file(path); });
   if (content) return std::string(trim(*content));
   note_problem(report, content.error());
   return std::nullopt;
 }
 
-std::optional<NamedValues> DriverFiles::counters(Host& host, const Path& folder, Report& report,
-                                                 std::vector<std::string>* failed) {
-  auto names = host.list_directory(folder);
+std::optional<NamedValues> DriverFiles::counters(const Context& context, const Path& folder,
+                                                 Report& report, std::vector<std::string>* failed) {
+  auto names = steady(context).list_directory(folder);
   if (!names) {
     note_problem(report, names.error());
     return std::nullopt;
   }
   NamedValues values;
+  values.reserve(names->size());
+  Files& files = open(context);
   Path path = folder;
   for (std::string& name : *names) {
     if (name == "lifespan") continue;  // a setting: how long the kernel caches the others
     path.relative.assign(folder.relative).append("/").append(name);
-    const auto value =
-        backoff_.attempt(host, path.relative, [&] { return read_counter_file(host, path); });
+    const auto value = backoff_.attempt(context.host, path.relative,
+                                        [&] { return read_counter_file(files, path); });
     if (value) {
       values.push_back({std::move(name), *value});
     } else {

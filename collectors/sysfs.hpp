@@ -1,15 +1,15 @@
 #pragma once
 
 #include "collectors/backoff.hpp"
-#include "collectors/collector.hpp"
+#include "collectors/device_files.hpp"
 
 namespace rdma {
 
 // Empty if the file is missing or unreadable.
-std::string read_sysfs_text(Host& host, const Path& path);
+std::string read_sysfs_text(Files& files, const Path& path);
 
 // The last part of a link's target. Empty if there is no such link.
-std::string read_link_name(Host& host, const Path& path);
+std::string read_link_name(Files& files, const Path& path);
 
 // Such as 0000:3b:00.1. The domain has more digits on some machines.
 bool is_pci_address(std::string_view name);
@@ -20,14 +20,21 @@ std::optional<std::uint32_t> parse_enumeration(std::string_view text);
 // Reads files for which the kernel asks the driver. Each is optional; faults go into the report.
 class DriverFiles {
  public:
-  std::optional<std::string> text(Host& host, const Path& path, Report& report);
+  Files& open(const Context& context) { return open_.of(context); }
+  Files& steady(const Context& context) { return steady_.of(context); }
+  void forget(const Path& steady_file) { steady_.forget(steady_file); }
+
+  // `files` is one of the two above.
+  std::optional<std::string> text(Host& host, Files& files, const Path& path, Report& report);
   // Every file of a folder that holds a number. Absent where there is no such folder. `failed`
   // gets the names of those that could not be read, other than those that say "N/A".
-  std::optional<NamedValues> counters(Host& host, const Path& folder, Report& report,
+  std::optional<NamedValues> counters(const Context& context, const Path& folder, Report& report,
                                       std::vector<std::string>* failed = nullptr);
 
  private:
   Backoff backoff_;
+  OpenFiles open_;
+  SteadyFiles steady_;
 };
 
 }  // namespace rdma

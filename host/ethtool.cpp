@@ -45,35 +45,76 @@ class GuardedBuffer {
   bool usable_;
 };
 
+Failure statistics_failure(int code, std::string_view netdev) {
+  return fail_with_errno(code, "ethtool statistics of " + std::string(netdev));
+}
+
 }  // namespace
 
-Result<std::string> query_netdev_statistics(std::string_view netdev) {
-  const std::string action = "ethtool statistics of " + std::string(netdev);
-  if (netdev.size() >= IFNAMSIZ) return fail_with_errno(ENODEV, action);
-  const GuardedBuffer name_buffer;
-  const GuardedBuffer value_buffer;
-  auto* const names = name_buffer.as<ethtool_gstrings>();
-  auto* const values = value_buffer.as<ethtool_stats>();
-  if (names == nullptr || values == nullptr) return fail_with_errno(ENOMEM, action);
-  const Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  if (!socket) return fail_with_errno(errno, action);
+Result<NetdevDriver> find_netdev_driver(std::string_view netdev) {
+  if (netdev.size() >= IFNAMSIZ) return statistics_failure(ENODEV, netdev);
+  const auto socket = std::make_shared<Descriptor>();
+  *socket = Descriptor(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  ifreq named{};
+  netdev.copy(named.ifr_name, netdev.size());
+  if (!*socket || ::ioctl(socket->get(), SIOCGIFINDEX, &named) != 0) {
+    return statistics_failure(errno, netdev);
+  }
+  return NetdevDriver{named.ifr_ifindex, [socket, named](void* command) {
+                        ifreq request = named;
+                        request.ifr_data = static_cast<char*>(command);
+                        return ::ioctl(socket->get(), SIOCETHTOOL, &request) == 0 ? 0 : errno;
+                      }};
+}
 
-  const auto run = [&](void* command) {
-    ifreq request{};
-    netdev.copy(request.ifr_name, netdev.size());
-    request.ifr_data = static_cast<char*>(command);
-    return ::ioctl(socket.get(), SIOCETHTOOL, &request) == 0;
-  };
-  names->cmd = ETHTOOL_GSTRINGS;
-  names->string_set = ETH_SS_STATS;
+Result<NetdevStatistics::NamesRef> NetdevStatistics::read_names(std::string_view netdev,
+                                                                const NetdevDriver& driver,
+                                                                Time now) {
+  const GuardedBuffer buffer;
+  auto* const strings = buffer.as<ethtool_gstrings>();
+  if (strings == nullptr) return statistics_failure(ENOMEM, netdev);
+  strings->cmd = ETHTOOL_GSTRINGS;
+  strings->string_set = ETH_SS_STATS;
+  if (const int code = driver.run(strings); code != 0) return statistics_failure(code, netdev);
+  Names names{{}, strings->len, now};
+  for (std::size_t at = 0; at < names.count; ++at) {
+    const auto* const name = reinterpret_cast<const char*>(strings->data) + at * ETH_GSTRING_LEN;
+    append_item(names.list, {name, ::strnlen(name, ETH_GSTRING_LEN)});
+  }
+  names.list.shrink_to_fit();
+  return std::make_shared<const Names>(std::move(names));
+}
+
+NetdevStatistics::NamesRef NetdevStatistics::recall(int index, Time now) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(names_, [&](const auto& one) { return now - one.second->read_at >= kNamesLast; });
+  const auto known = names_.find(index);
+  return known != names_.end() ? known->second : nullptr;
+}
+
+Result<std::string> NetdevStatistics::read(std::string_view netdev, const NetdevDriver& driver,
+                                           Time now) {
+  const GuardedBuffer buffer;
+  auto* const values = buffer.as<ethtool_stats>();
+  if (values == nullptr) return statistics_failure(ENOMEM, netdev);
   values->cmd = ETHTOOL_GSTATS;
-  if (!run(names) || !run(values)) return fail_with_errno(errno, action);
-  if (names->len != values->n_stats) return fail(Reason::failed, action + ": changed while read");
+  if (const int code = driver.run(values); code != 0) return statistics_failure(code, netdev);
 
+  NamesRef names = recall(driver.index, now);
+  if (!names || names->count != values->n_stats) {
+    const auto fresh = read_names(netdev, driver, now);
+    if (!fresh) return fail(fresh.error());
+    const std::lock_guard lock(mutex_);
+    names = names_[driver.index] = *fresh;
+  }
+  if (names->count != values->n_stats) {
+    return fail(Reason::failed,
+                "ethtool statistics of " + std::string(netdev) + ": changed while read");
+  }
   std::string list;
-  for (std::size_t index = 0; index < names->len; ++index) {
-    const auto* const name = reinterpret_cast<const char*>(names->data) + index * ETH_GSTRING_LEN;
-    append_named_value(list, {name, ::strnlen(name, ETH_GSTRING_LEN)}, values->data[index]);
+  const char* name = names->list.c_str();
+  for (std::size_t at = 0; at < names->count; ++at, name += std::strlen(name) + 1) {
+    append_named_value(list, name, values->data[at]);
   }
   return list;
 }

@@ -2,8 +2,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
@@ -20,17 +23,7 @@ constexpr std::size_t kMaxFileBytes = 1U << 20U;
 Result<std::string> read_whole_file(int directory, const std::string& path) {
   const Descriptor file(::openat(directory, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) return fail_with_errno(errno, path);
-  std::string content;
-  std::array<char, 4096> buffer;
-  while (content.size() <= kMaxFileBytes) {
-    const ssize_t size = ::read(file.get(), buffer.data(), buffer.size());
-    if (size < 0 && errno == EINTR) continue;
-    if (size < 0) return fail_with_errno(errno, path);
-    content.append(buffer.data(), static_cast<std::size_t>(size));
-    // The kernel generates each of these files in one piece, so a short read means EOF.
-    if (static_cast<std::size_t>(size) < buffer.size()) return content;
-  }
-  return fail(Reason::limit, path + ": larger than 1 MiB");
+  return read_open_file(file.get(), path, ReadFrom::position);
 }
 
 Result<std::string> read_names(int directory, const std::string& path) {
@@ -49,6 +42,22 @@ Result<std::string> read_names(int directory, const std::string& path) {
       offset += entry->d_reclen;
     }
   }
+}
+
+// From Linux 6.2, the size of /proc/PID/fd is its number of entries, which are costly to list.
+Result<std::string> count_names(int directory, const std::string& path) {
+  if (path.ends_with("/fd")) {
+    const Descriptor folder(::openat(directory, path.c_str(), O_PATH | O_CLOEXEC));
+    struct statfs system {};
+    struct stat status {};
+    if (folder && ::fstatfs(folder.get(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC &&
+        ::fstat(folder.get(), &status) == 0 && status.st_size > 0) {
+      return std::to_string(status.st_size);
+    }
+  }
+  return read_names(directory, path).map([](const std::string& names) {
+    return std::to_string(std::ranges::count(names, '\0'));
+  });
 }
 
 Result<std::string> read_link_target(int directory, const std::string& path) {
@@ -93,12 +102,30 @@ std::string target_of(const std::string& path) {
 
 }  // namespace
 
+Result<std::string> read_open_file(int file, const std::string& path, ReadFrom from) {
+  std::string content;
+  std::array<char, 4096> buffer;
+  while (content.size() <= kMaxFileBytes) {
+    const ssize_t size = from == ReadFrom::start ? ::pread(file, buffer.data(), buffer.size(),
+                                                           static_cast<off_t>(content.size()))
+                                                 : ::read(file, buffer.data(), buffer.size());
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) return fail_with_errno(errno, path);
+    content.append(buffer.data(), static_cast<std::size_t>(size));
+    // The kernel generates each of these files in one piece, so a short read means EOF.
+    if (static_cast<std::size_t>(size) < buffer.size()) return content;
+  }
+  return fail(Reason::limit, path + ": larger than 1 MiB");
+}
+
 Result<std::string> query_file(Operation operation, int directory, const std::string& path) {
   switch (operation) {
     case Operation::list_directory:
       return read_names(directory, path);
     case Operation::read_link:
       return read_link_target(directory, path);
+    case Operation::count_entries:
+      return count_names(directory, path);
     case Operation::inode:
       return read_inode(directory, path);
     default:

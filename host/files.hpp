@@ -9,6 +9,10 @@ namespace rdma {
 // Carries out one of the operations that take a path. `directory` is as for openat().
 Result<std::string> query_file(Operation operation, int directory, const std::string& path);
 
+// Reading a file of sysfs or /proc from its start makes the kernel generate it anew.
+enum class ReadFrom { position, start };
+Result<std::string> read_open_file(int file, const std::string& path, ReadFrom from);
+
 // For a file that the user names, which may be a pipe. Fails with Reason::limit beyond `max_bytes`.
 Result<std::string> read_user_file(const std::string& path, std::size_t max_bytes);
 

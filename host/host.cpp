@@ -22,6 +22,11 @@ Result<NamedValues> parse_named_values(const std::string& list) {
   return values;
 }
 
+Result<std::uint64_t> parse_whole_number(const std::string& text) {
+  if (const auto number = parse_number(text)) return *number;
+  return fail(Reason::malformed, "bad number");
+}
+
 }  // namespace
 
 void append_item(std::string& list, std::string_view item) { list.append(item).push_back('\0'); }
@@ -42,11 +47,11 @@ bool Host::is_thread_blocked(int thread) {
   return state == " D" || state == " S" || state == " I";
 }
 
-Result<std::string> Host::read_file(const Path& path) {
-  return answer({Operation::read_file, path.root, path.relative});
+Result<std::string> Files::read_file(const Path& path, KeptFile* kept) {
+  return answer({Operation::read_file, path.root, path.relative, kept});
 }
 
-Result<std::vector<std::string>> Host::list_directory(const Path& path) {
+Result<std::vector<std::string>> Files::list_directory(const Path& path) {
   const auto list = answer({Operation::list_directory, path.root, path.relative});
   if (!list) return fail(list.error());
   auto names = split(*list, '\0');
@@ -54,15 +59,16 @@ Result<std::vector<std::string>> Host::list_directory(const Path& path) {
   return std::vector<std::string>(names.begin(), names.end());
 }
 
-Result<std::string> Host::read_link(const Path& path) {
+Result<std::string> Files::read_link(const Path& path) {
   return answer({Operation::read_link, path.root, path.relative});
 }
 
-Result<std::uint64_t> Host::inode(const Path& path) {
-  const auto text = answer({Operation::inode, path.root, path.relative});
-  if (!text) return fail(text.error());
-  if (const auto number = parse_number(*text)) return *number;
-  return fail(Reason::malformed, "bad inode number");
+Result<std::uint64_t> Files::count_entries(const Path& path) {
+  return answer({Operation::count_entries, path.root, path.relative}).and_then(parse_whole_number);
+}
+
+Result<std::uint64_t> Files::inode(const Path& path) {
+  return answer({Operation::inode, path.root, path.relative}).and_then(parse_whole_number);
 }
 
 Result<NamedValues> Host::verbs_limits(std::uint32_t device_index) {

@@ -24,6 +24,7 @@ enum class Operation {
   read_file,
   list_directory,
   read_link,
+  count_entries,
   inode,
   verbs_limits,
   netdev_statistics,
@@ -31,29 +32,45 @@ enum class Operation {
   trace,  // gives an encoded TraceDigest, and empties what it reports
 };
 
+class KeptFile;
+
 struct Query {
   Operation operation = Operation::read_file;
   Root root = Root::procfs;  // for the operations that take a path
   std::string_view subject;
+  KeptFile* kept = nullptr;  // where a live host may leave open the file that it reads
 };
 
 // What the reader of a netlink exchange wants after a datagram.
 enum class Flow { more, done, abandon };
 using DatagramReader = std::function<Flow(std::string_view datagram)>;
 
-// All that the exporter asks of a machine, as raw bytes. Safe to share between threads.
-class Host {
+// A machine's files.
+class Files {
  public:
-  Host() = default;
-  Host(const Host&) = delete;
-  Host& operator=(const Host&) = delete;
-  virtual ~Host() = default;
-
-  // Sends one or more NETLINK_RDMA messages and feeds the replies to `reader` while it wants more.
-  virtual Result<void> exchange(std::string_view request, const DatagramReader& reader) = 0;
+  Files() = default;
+  Files(const Files&) = delete;
+  Files& operator=(const Files&) = delete;
+  virtual ~Files() = default;
 
   // Answers that are lists have a NUL after each item.
   virtual Result<std::string> answer(const Query& query) = 0;
+
+  Result<std::string> read_file(const Path& path, KeptFile* kept = nullptr);
+  Result<std::vector<std::string>> list_directory(const Path& path);
+  Result<std::string> read_link(const Path& path);
+  Result<std::uint64_t> count_entries(const Path& path);
+  Result<std::uint64_t> inode(const Path& path);
+};
+
+// All that the exporter asks of a machine, as raw bytes. Safe to share between threads.
+class Host : public Files {
+ public:
+  // Sends one or more NETLINK_RDMA messages and feeds the replies to `reader` while it wants more.
+  virtual Result<void> exchange(std::string_view request, const DatagramReader& reader) = 0;
+
+  // Call when a collection ends: an open NETLINK_RDMA socket keeps ib_core from being unloaded.
+  virtual void close_idle_sockets() {}
 
   // The same machine as seen from the network namespace at `path`. Does not keep it alive.
   virtual std::shared_ptr<Host> in_namespace(const Path& path, std::uint64_t inode) = 0;
@@ -63,10 +80,6 @@ class Host {
   // Whether one of the exporter's own threads sleeps in the kernel. False if it waits for a CPU.
   virtual bool is_thread_blocked(int thread);
 
-  Result<std::string> read_file(const Path& path);
-  Result<std::vector<std::string>> list_directory(const Path& path);
-  Result<std::string> read_link(const Path& path);
-  Result<std::uint64_t> inode(const Path& path);
   // By resource name. The index is nldev's, which a rename does not change.
   Result<NamedValues> verbs_limits(std::uint32_t device_index);
   Result<NamedValues> netdev_statistics(std::string_view netdev);

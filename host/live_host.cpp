@@ -9,8 +9,8 @@
 
 #include "base/strings.hpp"
 #include "host/descriptor.hpp"
-#include "host/ethtool.hpp"
 #include "host/files.hpp"
+#include "host/kept_file.hpp"
 #include "host/namespace_host.hpp"
 #include "host/verbs.hpp"
 
@@ -62,12 +62,20 @@ Result<void> LiveHost::exchange(std::string_view request, const DatagramReader& 
   return {};
 }
 
+void LiveHost::close_idle_sockets() {
+  const std::lock_guard lock(mutex_);
+  idle_sockets_.clear();
+}
+
 Result<std::string> LiveHost::answer(const Query& query) {
+  if (query.kept != nullptr) return query.kept->read(roots_.resolve(query.root, query.subject));
   switch (query.operation) {
     case Operation::verbs_limits:
       return query_verbs_limits(query.subject);
     case Operation::netdev_statistics:
-      return query_netdev_statistics(query.subject);
+      return find_netdev_driver(query.subject).and_then([&](const NetdevDriver& driver) {
+        return netdev_statistics_.read(query.subject, driver, now());
+      });
     case Operation::is_process:
       return open_pidfd(query.subject);
     case Operation::trace:

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "host/ethtool.hpp"
 #include "host/host.hpp"
 #include "host/netlink_socket.hpp"
 
@@ -23,6 +24,7 @@ class LiveHost : public Host {
   explicit LiveHost(Roots roots) : roots_(std::move(roots)) {}
 
   Result<void> exchange(std::string_view request, const DatagramReader& reader) override;
+  void close_idle_sockets() override;
   Result<std::string> answer(const Query& query) override;
   std::shared_ptr<Host> in_namespace(const Path& path, std::uint64_t inode) override;
 
@@ -32,6 +34,7 @@ class LiveHost : public Host {
   const Roots roots_;
   std::mutex mutex_;
   std::vector<NetlinkSocket> idle_sockets_;
+  NetdevStatistics netdev_statistics_;
 };
 
 }  // namespace rdma

@@ -43,6 +43,7 @@ class NamespaceHost : public LiveHost {
       return inside<std::string>([&] { return LiveHost::answer(query); });
     }
     if (query.root != Root::sysfs) return LiveHost::answer(query);
+    // No file is kept open here, since it would hold this mount.
     const auto directory = sysfs();
     if (!directory) return fail(directory.error());
     return query_file(query.operation, *directory, std::string(query.subject));

@@ -49,6 +49,8 @@ class Recorder::RecordingHost : public Host {
     return outcome;
   }
 
+  void close_idle_sockets() override { inner_->close_idle_sockets(); }
+
   Result<std::string> answer(const Query& query) override {
     const std::size_t call = journal_->open(Question::of(netns_, query));
     auto result = inner_->answer(query);

@@ -5,7 +5,7 @@
 namespace rdma {
 
 Question Question::of(std::uint64_t netns, const Query& query) {
-  static constexpr std::array kOperations = {"read",  "list",    "link",       "inode",
+  static constexpr std::array kOperations = {"read",  "list",    "link",       "count", "inode",
                                              "verbs", "ethtool", "is_process", "trace"};
   static constexpr std::array kRoots = {"proc/", "sys/", "pod-logs/", "netns/", "dev/"};
   const bool has_path = query.operation <= Operation::inode;

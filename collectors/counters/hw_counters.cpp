@@ -34,7 +34,7 @@ class HwCountersCollector : public Collector {
       for (const Counter& traffic : traffic_in(*counters, number))
         report.counters.push_back(traffic);
     }
-    if (const auto counters = files_.counters(context.host, device.file("hw_counters"), report)) {
+    if (const auto counters = files_.counters(context, device.file("hw_counters"), report)) {
       add_hw_counters(*counters, std::nullopt, report);
     }
     return unless_empty(std::move(report));
@@ -59,7 +59,7 @@ class HwCountersCollector : public Collector {
       traits_[port].has_answered = true;
       return std::move(*asked);
     }
-    auto read = files_.counters(context.host, device.port_file(port, "hw_counters"), report);
+    auto read = files_.counters(context, device.port_file(port, "hw_counters"), report);
     // EINVAL comes both from a driver that has no counters and from one that failed.
     const bool has_none = asked.error().code == EINVAL && !traits_[port].has_answered;
     if (!read && !has_none) note_problem(report, asked.error());

@@ -43,7 +43,8 @@ class NetdevCollector : public Collector {
   void find_netdev(const Context& context, std::uint32_t port, Report& report) {
     const Device& device = context.device;
     Host& host = context.host;
-    if (read_sysfs_text(host, device.port_file(port, "link_layer")) == "InfiniBand") {
+    if (read_sysfs_text(steady_.of(context), device.port_file(port, "link_layer")) ==
+        "InfiniBand") {
       netdevs_.erase(port);
     } else if (!device.nldev) {
       netdevs_[port] = netdev_in_sysfs(host, device, port);
@@ -79,6 +80,7 @@ class NetdevCollector : public Collector {
   }
 
   Backoff backoff_;
+  SteadyFiles steady_;
   std::map<std::uint32_t, std::string> netdevs_;  // by port
 };
 

@@ -48,7 +48,7 @@ class PortCountersCollector : public Collector {
       if (representors_.contains(number)) continue;
       // So do those of a multiport eswitch's further uplinks.
       if (!representors_.empty() && std::exchange(has_read_an_uplink, true)) continue;
-      auto counters = files_.counters(context.host, device.port_file(number, "counters"), report);
+      auto counters = files_.counters(context, device.port_file(number, "counters"), report);
       if (!counters) continue;
       add_wide_counters(context, number, *counters, report);
       for (const Counter& traffic : traffic_in(*counters, number)) {
@@ -96,7 +96,7 @@ class PortCountersCollector : public Collector {
     const Path folder = context.device.port_file(port, "counters_ext");
     std::vector<std::string> failed;
     const NamedValues wide =
-        files_.counters(context.host, folder, report, &failed).value_or(NamedValues());
+        files_.counters(context, folder, report, &failed).value_or(NamedValues());
     for (const NamedValue& counter : wide) superseded_.emplace(port, counter.name);
     for (const std::string& name : failed) superseded_.emplace(port, name);
     std::erase_if(counters, [&](const NamedValue& narrow) {

@@ -1,6 +1,8 @@
 #include "collectors/counters/ports.hpp"
 
 #include <cmath>
+#include <tuple>
+#include <utility>
 
 #include "base/strings.hpp"
 #include "collectors/counters/bonds.hpp"
@@ -29,8 +31,8 @@ class PortsCollector : public Collector {
   void add_state(const Context& context, std::uint32_t number, Report& report) {
     const Device& device = context.device;
     Host& host = context.host;
-    const auto text = [&](std::string_view file) {
-      return files_.text(host, device.port_file(number, file), report).value_or("");
+    const auto text = [&](Files& files, std::string_view file) {
+      return files_.text(host, files, device.port_file(number, file), report).value_or("");
     };
     // One query of the adapter gives both states, where sysfs makes one for each.
     Result<nldev::Port> asked = fail(Reason::unsupported, "");
@@ -44,31 +46,40 @@ class PortsCollector : public Collector {
       port.physical_state = asked->physical_state;
       port.netdev = asked->netdev;
     } else {
-      port.state = parse_enumeration(text("state"));
-      port.physical_state = parse_enumeration(text("phys_state"));
+      port.state = parse_enumeration(text(files_.open(context), "state"));
+      port.physical_state = parse_enumeration(text(files_.open(context), "phys_state"));
       if (!port.state) note_problem(report, asked.error());
     }
     // Only nldev tells whether a netdev is in this namespace, or merely has a namesake here.
     if (port.netdev.empty() && !device.nldev) port.netdev = netdev_in_sysfs(host, device, number);
     netdevs_[number] = device.netns.empty() ? port.netdev : "";
     if (port.netdev.empty() && device.nldev) port.netdev = netdev_in_sysfs(host, device, number);
-    port.link_layer = text("link_layer");
+    port.link_layer = text(files_.steady(context), "link_layer");
     report.ports.push_back(std::move(port));
+  }
+
+  // The file repeats the query of the port, and a link keeps its rate while it keeps its state.
+  std::optional<double> rate_of(const Context& context, const PortView& port, Report& report) {
+    const Path file = context.device.port_file(port.number, "rate");
+    const Link link{port.state, port.physical_state, port.netdev};
+    if (std::exchange(links_[port.number], link) != link || !port.state) files_.forget(file);
+    Files& files = files_.steady(context);
+    // Some drivers fail this read while the link is down. That is no reason to back off.
+    return parse_rate(port.state == kDown
+                          ? read_sysfs_text(files, file)
+                          : files_.text(context.host, files, file, report).value_or(""));
   }
 
   void add_link(const Context& context, PortView& port, Report& report) {
     const Device& device = context.device;
     Host& host = context.host;
-    // Some drivers fail this read while the link is down. That is no reason to back off.
-    const Path rate_file = device.port_file(port.number, "rate");
-    port.bytes_per_second =
-        parse_rate(port.state == kDown ? read_sysfs_text(host, rate_file)
-                                       : files_.text(host, rate_file, report).value_or(""));
+    port.bytes_per_second = rate_of(context, port, report);
     if (port.link_layer != "Ethernet") return;
     // Every address has a GID of each type that the port offers, and the first is its default.
     for (const char* index : {"0", "1"}) {
-      const std::string type = read_sysfs_text(
-          host, device.port_file(port.number, "gid_attrs/types/" + std::string(index)));
+      const std::string type =
+          read_sysfs_text(files_.open(context),
+                          device.port_file(port.number, "gid_attrs/types/" + std::string(index)));
       if (!type.empty()) port.gid_types.insert(type);
     }
     if (netdevs_[port.number].empty()) return;
@@ -86,6 +97,10 @@ class PortsCollector : public Collector {
 
   static constexpr std::uint32_t kDown = 1;
 
+  // A port's state, physical state and netdev.
+  using Link = std::tuple<std::optional<std::uint32_t>, std::optional<std::uint32_t>, std::string>;
+
+  std::map<std::uint32_t, Link> links_;           // by port
   std::map<std::uint32_t, std::string> netdevs_;  // those of this namespace, by port
   DriverFiles files_;
   Backoff backoff_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "base/strings.hpp"
 #include "collectors/registry.hpp"
@@ -13,26 +14,40 @@ namespace {
 constexpr std::uint8_t kSwitchNodeType = 2;
 constexpr std::uint32_t kMaxPorts = 4096;
 
-std::string adapter_of(Host& host, const Device& device) {
-  std::string address = read_link_name(host, device.file("device/physfn"));
-  if (!address.empty() || !host.read_file(device.file("device/sfnum"))) return address;
-  const std::string place =
-      host.read_link({Root::sysfs, "class/infiniband/" + device.name}).value_or("");
+std::string adapter_of(Files& files, const Device& device) {
+  std::string address = read_link_name(files, device.file("device/physfn"));
+  if (!address.empty() || !files.read_file(device.file("device/sfnum"))) return address;
+  const std::string place = files.read_link(device.folder()).value_or("");
   for (const std::string_view folder : split(place, '/')) {
     if (is_pci_address(folder)) address = folder;
   }
   return address;
 }
 
-Device device_in_sysfs(Host& host, std::string name) {
+Device device_named(Host& host, std::string name) {
   Device device;
   device.name = std::move(name);
-  device.adapter = adapter_of(host, device);
-  const auto entries = host.list_directory(device.file("ports"));
+  if (const auto inode = host.inode(device.folder())) device.sysfs_inode = *inode;
+  return device;
+}
+
+void describe_from_sysfs(Files& files, Device& device) {
+  device.adapter = adapter_of(files, device);
+  const auto entries = files.list_directory(device.file("ports"));
   for (const std::string& entry : entries.value_or(std::vector<std::string>())) {
     if (const auto port = parse_number<std::uint32_t>(entry)) device.ports.push_back(*port);
   }
-  return device;
+}
+
+void describe_from_nldev(Files& files, nldev::Device described, Device& device) {
+  device.adapter = adapter_of(files, device);
+  if (described.node_type == kSwitchNodeType) {
+    device.ports.push_back(0);
+  } else {
+    const std::uint32_t highest = std::min(described.highest_port.value_or(0), kMaxPorts);
+    for (std::uint32_t port = 1; port <= highest; ++port) device.ports.push_back(port);
+  }
+  device.nldev = std::move(described);
 }
 
 class DevicesCollector : public Collector {
@@ -50,12 +65,21 @@ class DevicesCollector : public Collector {
     const auto is_wanted = [&](const std::string& name) {
       return names.insert(name).second && admits_device(context.settings, name, report);
     };
-    for (const nldev::Device& device : described_) {
-      if (is_wanted(device.name)) report.devices.push_back(device_of(context.host, device));
+    const auto add = [&](const std::string& name) {
+      Device& device = report.devices.emplace_back(device_named(context.host, name));
+      return std::tie(device, files_[name].of(context.host, context.settings, device));
+    };
+    for (const nldev::Device& one : described_) {
+      if (!is_wanted(one.name)) continue;
+      const auto [device, files] = add(one.name);
+      describe_from_nldev(files, one, device);
     }
     for (const std::string& name : listed.value_or(std::vector<std::string>())) {
-      if (is_wanted(name)) report.devices.push_back(device_in_sysfs(context.host, name));
+      if (!is_wanted(name)) continue;
+      const auto [device, files] = add(name);
+      describe_from_sysfs(files, device);
     }
+    std::erase_if(files_, [&](const auto& known) { return !names.contains(known.first); });
     // The source that failed may have devices, so do not report that there are none.
     if (names.empty() && !report.problems.empty()) return fail(report.problems.front());
 
@@ -68,6 +92,7 @@ class DevicesCollector : public Collector {
  private:
   using Described = std::vector<nldev::Device>;
   Described described_;
+  std::map<std::string, SteadyFiles> files_;  // by device
 };
 
 }  // namespace
@@ -79,16 +104,8 @@ bool admits_device(const Settings& settings, const std::string& name, Report& re
 }
 
 Device device_of(Host& host, nldev::Device described) {
-  Device device;
-  device.name = described.name;
-  device.adapter = adapter_of(host, device);
-  if (described.node_type == kSwitchNodeType) {
-    device.ports.push_back(0);
-  } else {
-    const std::uint32_t highest = std::min(described.highest_port.value_or(0), kMaxPorts);
-    for (std::uint32_t port = 1; port <= highest; ++port) device.ports.push_back(port);
-  }
-  device.nldev = std::move(described);
+  Device device = device_named(host, described.name);
+  describe_from_nldev(host, std::move(described), device);
   return device;
 }
 

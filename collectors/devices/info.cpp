@@ -13,40 +13,55 @@ std::string format_guid(std::optional<std::uint64_t> guid) {
                      *guid >> 16U & 0xFFFFU, *guid & 0xFFFFU);
 }
 
-std::string pci_address_of(Host& host, const Device& device) {
-  const std::string name = read_link_name(host, device.file("device"));
+std::string pci_address_of(Files& files, const Device& device) {
+  const std::string name = read_link_name(files, device.file("device"));
   return is_pci_address(name) ? name : "";
 }
 
 // The physical function's RDMA device, or its PCI address where it has none here.
-std::string parent_of(Host& host, const Device& device) {
+std::string parent_of(Files& files, const Device& device) {
   if (device.nldev && !device.nldev->parent.empty()) return device.nldev->parent;
   if (device.adapter.empty()) return {};
-  auto names = host.list_directory(device.file("device/physfn/infiniband"));
+  auto names = files.list_directory(device.file("device/physfn/infiniband"));
   // A subfunction is a folder of its physical function.
-  if (!names && pci_address_of(host, device).empty()) {
-    names = host.list_directory(device.file("device/../infiniband"));
+  if (!names && pci_address_of(files, device).empty()) {
+    names = files.list_directory(device.file("device/../infiniband"));
   }
   return names && !names->empty() ? names->front() : device.adapter;
 }
 
-Result<Report> collect_info(const Context& context) {
-  const Device& device = context.device;
-  Host& host = context.host;
-  const auto text = [&](std::string_view file) { return read_sysfs_text(host, device.file(file)); };
-  const auto& described = device.nldev;
-  return Report{
-      .info = DeviceInfo{described ? nldev::node_type_name(described->node_type)
-                                   : nldev::node_type_name(parse_enumeration(text("node_type"))),
-                         described ? described->protocol : "",
-                         described ? format_guid(described->node_guid) : text("node_guid"),
-                         described ? described->firmware : text("fw_ver"),
-                         read_link_name(host, device.file("device/driver")), text("board_id"),
-                         pci_address_of(host, device), parent_of(host, device), device.netns}};
-}
+class InfoCollector : public Collector {
+ public:
+  Result<Report> collect(const Context& context) override {
+    const Device& device = context.device;
+    Files& steady = steady_.of(context);
+    const auto text = [&](std::string_view file) {
+      return read_sysfs_text(steady, device.file(file));
+    };
+    // An update of the firmware, or a virtual function's new GUID, needs no new registration.
+    const auto fresh_text = [&](std::string_view file) {
+      return read_sysfs_text(open_.of(context), device.file(file));
+    };
+    const auto& described = device.nldev;
+    return Report{
+        .info = DeviceInfo{described ? nldev::node_type_name(described->node_type)
+                                     : nldev::node_type_name(parse_enumeration(text("node_type"))),
+                           described ? described->protocol : "",
+                           described ? format_guid(described->node_guid) : fresh_text("node_guid"),
+                           described ? described->firmware : fresh_text("fw_ver"),
+                           read_link_name(steady, device.file("device/driver")), text("board_id"),
+                           pci_address_of(steady, device),
+                           parent_of(context.host, device),  // which can be renamed
+                           device.netns}};
+  }
+
+ private:
+  SteadyFiles steady_;
+  OpenFiles open_;
+};
 
 }  // namespace
 
-std::unique_ptr<Collector> make_info_collector() { return make_stateless(collect_info); }
+std::unique_ptr<Collector> make_info_collector() { return std::make_unique<InfoCollector>(); }
 
 }  // namespace rdma

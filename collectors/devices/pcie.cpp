@@ -19,9 +19,9 @@ std::optional<double> parse_speed(std::string_view text) {
   return speed && std::isfinite(*speed) && *speed > 0 ? std::optional(*speed * 1e9) : std::nullopt;
 }
 
-PcieLink::Shape shape_of(Host& host, const Device& device, const std::string& prefix) {
-  return {parse_width(read_sysfs_text(host, device.file(prefix + "_link_width"))),
-          parse_speed(read_sysfs_text(host, device.file(prefix + "_link_speed")))};
+PcieLink::Shape shape_of(Files& files, const Device& device, const std::string& prefix) {
+  return {parse_width(read_sysfs_text(files, device.file(prefix + "_link_width"))),
+          parse_speed(read_sysfs_text(files, device.file(prefix + "_link_speed")))};
 }
 
 // The file has a line for each kind of error, and then their total.
@@ -39,7 +39,7 @@ class PcieCollector : public Collector {
     Host& host = context.host;
     // A virtual function has no link of its own, and a software device has none at all.
     if (!device.adapter.empty() || device.is_plane_set() ||
-        !host.inode(device.file("device/current_link_width"))) {
+        !steady_.of(context).inode(device.file("device/current_link_width"))) {
       return fail(Reason::unsupported, "the device has no PCIe link of its own");
     }
     if (!fixed_.adapter_max.lanes) {
@@ -49,9 +49,10 @@ class PcieCollector : public Collector {
           parse_number<std::uint32_t>(read_sysfs_text(host, device.file("device/numa_node")));
     }
     PcieLink link = fixed_;
-    link.current = shape_of(host, device, "device/current");
+    Files& files = open_.of(context);
+    link.current = shape_of(files, device, "device/current");
     for (const std::string severity : {"correctable", "nonfatal", "fatal"}) {
-      const std::string text = read_sysfs_text(host, device.file("device/aer_dev_" + severity));
+      const std::string text = read_sysfs_text(files, device.file("device/aer_dev_" + severity));
       if (const auto total = total_errors_in(text)) link.errors[severity] = *total;
     }
     return Report{.pcie = std::move(link)};
@@ -59,6 +60,8 @@ class PcieCollector : public Collector {
 
  private:
   PcieLink fixed_;
+  SteadyFiles steady_;
+  OpenFiles open_;
 };
 
 }  // namespace

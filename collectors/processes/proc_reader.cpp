@@ -6,9 +6,25 @@
 #include "collectors/processes/proc_text.hpp"
 
 namespace rdma {
+namespace {
+
+bool is_in_inner_pid_namespace(std::string_view status) {
+  return labelled_line(status, "NSpid:").value_or("").find('\t') != std::string::npos;
+}
+
+}  // namespace
 
 Path process_file(std::uint32_t pid, std::string_view name) {
   return {Root::procfs, std::to_string(pid) + "/" + std::string(name)};
+}
+
+ProcReader::~ProcReader() {
+  std::map<std::uint32_t, ProcMemory::ThreadFiles> files;
+  for (auto& [thread, entry] : entries_) {
+    if (entry.keeps_files) files.emplace(thread, std::move(entry.files));
+  }
+  const std::lock_guard lock(memory_->mutex);
+  memory_->files.swap(files);
 }
 
 ProcReader::Entry& ProcReader::entry_of(std::uint32_t thread, bool must_lead) {
@@ -56,17 +72,42 @@ Result<void> ProcReader::refresh(const std::set<OwnerId>& processes, ProcessTabl
 
 const std::string& ProcReader::cgroups(std::uint32_t pid) {
   Entry& entry = entry_of(pid, false);
-  std::call_once(entry.cgroups_read,
-                 [&] { entry.cgroups = read(process_file(pid, entry.live_thread + "cgroup")); });
+  std::call_once(entry.cgroups_read, [&] {
+    entry.cgroups = read(process_file(pid, entry.live_thread + "cgroup"),
+                         entry.live_thread.empty() ? entry.kept(entry.files.cgroup) : nullptr);
+  });
   return entry.cgroups;
+}
+
+const std::string& ProcReader::limits(Host& host, std::uint32_t pid) {
+  Entry& entry = entry_of(pid, false);
+  std::call_once(entry.limits_read, [&] {
+    entry.limits =
+        host.read_file(process_file(pid, "limits"), entry.kept(entry.files.limits)).value_or("");
+  });
+  return entry.limits;
+}
+
+std::string ProcReader::read_status(std::uint32_t thread, Entry& entry) {
+  {
+    const std::lock_guard lock(memory_->mutex);
+    if (auto left = memory_->files.extract(thread)) entry.files = std::move(left.mapped());
+  }
+  std::string status = read(process_file(thread, "status"), &entry.files.status);
+  // An open file would keep a container's pid namespace after its last process has exited.
+  entry.keeps_files = !status.empty() && !is_in_inner_pid_namespace(status);
+  if (!entry.keeps_files) entry.files = {};
+  return status;
 }
 
 // nldev gives thread ids as our pid namespace numbers them. If /proc is that of an outer namespace,
 // which shows in our having several ids there, the same numbers are other processes.
 bool ProcReader::procfs_has_our_ids() {
   std::call_once(ids_checked_, [&] {
+    if (memory_->has_our_ids) return;
     const std::string own = read({Root::procfs, "self/status"});
-    has_our_ids_ = labelled_line(own, "NSpid:").value_or("").find('\t') == std::string::npos;
+    has_our_ids_ = !is_in_inner_pid_namespace(own);
+    memory_->has_our_ids = has_our_ids_ && !own.empty();
   });
   return has_our_ids_;
 }
@@ -89,7 +130,7 @@ std::optional<std::uint64_t> ProcReader::pinned_kibibytes(std::uint32_t pid,
 }
 
 OwnerRef ProcReader::read_owner(std::uint32_t thread, bool must_lead, Entry& entry) {
-  const std::string status = procfs_has_our_ids() ? read(process_file(thread, "status")) : "";
+  const std::string status = procfs_has_our_ids() ? read_status(thread, entry) : "";
   const auto leader = labelled_number(status, "Tgid:");
   if (leader && *leader != thread) {
     return must_lead ? nullptr : entry_of(static_cast<std::uint32_t>(*leader), true).owner;
@@ -101,7 +142,7 @@ OwnerRef ProcReader::read_owner(std::uint32_t thread, bool must_lead, Entry& ent
     note_shortage(exists);
     return exists ? owner : nullptr;
   }
-  auto stat = parse_proc_stat(read(process_file(thread, "stat")));
+  auto stat = parse_proc_stat(read(process_file(thread, "stat"), entry.kept(entry.files.stat)));
   if (!stat) return nullptr;
   owner->comm = std::move(stat->comm);
   owner->id.start_ticks = stat->start_ticks;

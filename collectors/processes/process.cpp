@@ -16,8 +16,9 @@ bool is_in_first_user_namespace(Host& host, std::uint32_t pid) {
   return !map || trim(*map).ends_with(" 4294967295");
 }
 
-std::optional<std::uint64_t> binding_memlock_limit(Host& host, const Owner& process) {
-  const std::string limits = host.read_file(process_file(process.id.pid, "limits")).value_or("");
+std::optional<std::uint64_t> binding_memlock_limit(const Context& context, const Owner& process) {
+  Host& host = context.host;
+  const std::string& limits = context.proc.limits(host, process.id.pid);
   const auto limit = labelled_number(limits, "Max locked memory");
   if (limit && process.has_ipc_lock && is_in_first_user_namespace(host, process.id.pid)) {
     return std::nullopt;
@@ -42,7 +43,7 @@ class ProcessCollector : public Collector {
       const Owner& process = processes[all.size()];
       all.push_back({std::move(workload),
                      boot_time_.seconds_since_epoch(context.host, *process.id.start_ticks),
-                     binding_memlock_limit(context.host, process)});
+                     binding_memlock_limit(context, process)});
     }
     if (const auto readable = context.proc.status(); !readable) return fail(readable.error());
     for (std::size_t at = 0; at < processes.size(); ++at) {

@@ -1,5 +1,6 @@
 #include "collectors/processes/boot_time.hpp"
 #include "collectors/registry.hpp"
+#include "host/kept_file.hpp"
 
 namespace rdma {
 namespace {
@@ -11,16 +12,16 @@ class SelfCollector : public Collector {
     Report report;
     ExporterUsage& usage = report.usage.emplace();
     if (const auto stat =
-            parse_proc_stat(host.read_file({Root::procfs, "self/stat"}).value_or(""))) {
+            parse_proc_stat(host.read_file({Root::procfs, "self/stat"}, &stat_).value_or(""))) {
       usage.cpu_seconds = static_cast<double>(stat->cpu_ticks) / kTicksPerSecond;
       usage.start_time = boot_time_.seconds_since_epoch(host, stat->start_ticks);
     }
-    const std::string status = host.read_file({Root::procfs, "self/status"}).value_or("");
+    const std::string status = host.read_file({Root::procfs, "self/status"}, &status_).value_or("");
     if (const auto kibibytes = labelled_number(status, "VmRSS:")) {
       usage.resident_bytes = *kibibytes * 1024;
     }
-    if (const auto descriptors = host.list_directory({Root::procfs, "self/fd"})) {
-      usage.open_descriptors = descriptors->size();
+    if (const auto descriptors = host.count_entries({Root::procfs, "self/fd"})) {
+      usage.open_descriptors = *descriptors;
     }
     if (usage.cpu_seconds || usage.resident_bytes || usage.open_descriptors) return report;
     return fail(Reason::unsupported, "/proc does not show the exporter");
@@ -28,6 +29,8 @@ class SelfCollector : public Collector {
 
  private:
   BootTime boot_time_;
+  KeptFile stat_;
+  KeptFile status_;
 };
 
 }  // namespace

@@ -46,9 +46,14 @@ void Inventory::add_slots(std::vector<Target>& targets, bool is_complete) {
   std::map<std::string, Known> present;
   for (Target& target : targets) {
     const auto known = known_.find(target.identity);
-    target.slots = known != known_.end() ? known->second.slots : make_slots(&target.device);
+    // A device that only sysfs shows comes back with its old identity, as any does once ib_core
+    // has been reloaded. What its collectors remember no longer holds then.
+    const auto before = known != known_.end() ? known->second.sysfs_inode : std::nullopt;
+    const auto inode = target.device.sysfs_inode ? target.device.sysfs_inode : before;
+    const bool is_same = known != known_.end() && (!before || before == inode);
+    target.slots = is_same ? known->second.slots : make_slots(&target.device);
     target.store = environment_.model.store_of(target.identity);
-    present[target.identity] = {target.slots, now};
+    present[target.identity] = {target.slots, now, inode};
   }
   // If discovery failed in part, a missing device may still exist, and may have a blocked worker.
   for (const auto& [identity, known] : known_) {

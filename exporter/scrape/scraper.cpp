@@ -15,6 +15,13 @@ constexpr int kTablesEnd = 70;
 constexpr int kWantedEnd = 82;
 constexpr int kProcessesEnd = 90;
 
+// A capture may hold a newer answer than the one remembered, and asking it costs nothing.
+Settings settings_of(const ScraperConfig& config) {
+  Settings settings = config.settings;
+  if (config.is_replay) settings.spares_repeated_reads = false;
+  return settings;
+}
+
 }  // namespace
 
 class Scraper::Scrape {
@@ -105,13 +112,14 @@ class Scraper::Scrape {
 
 Scraper::Scraper(std::shared_ptr<Host> host, ScraperConfig config, Log log)
     : config_(std::move(config)),
-      environment_{std::move(host), config_.settings, config_.max_age, std::move(log), model_} {}
+      environment_{std::move(host), settings_of(config_), config_.max_age, std::move(log), model_} {
+}
 
 std::shared_ptr<Pass> Scraper::join_pass() {
   const std::lock_guard lock(pass_mutex_);
   const Duration window = config_.is_replay ? Duration() : kJoinWindow;
   if (!open_pass_ || environment_.host->now() - open_pass_->began > window) {
-    open_pass_ = std::make_shared<Pass>(++passes_, environment_.host);
+    open_pass_ = std::make_shared<Pass>(++passes_, environment_.host, proc_memory_);
   }
   return open_pass_;
 }

@@ -46,6 +46,7 @@ class Scraper {
   std::mutex pass_mutex_;
   std::shared_ptr<Pass> open_pass_;
   std::uint64_t passes_ = 0;
+  const std::shared_ptr<ProcMemory> proc_memory_ = std::make_shared<ProcMemory>();
 
   Lanes lanes_;  // last, so that its threads end before what they use
 };

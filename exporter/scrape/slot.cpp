@@ -34,8 +34,12 @@ Slot::Ticket Slot::request(const std::shared_ptr<Pass>& pass,
   device_ = subject->device.name;
   const bool may_run = is_always_fresh(spec_) || budget_.allows_run(now);
   if (!running_ && last_pass_ < pass->number && may_run) {
-    const auto& host = subject->device.host;
-    running_ = std::make_shared<MeteredHost>(host ? host : environment_.host);
+    auto host = subject->device.host ? subject->device.host : environment_.host;
+    // Below the meter, so that waiting for another run's query counts as waiting for the driver.
+    if (spec_.lane == Lane::adapter && environment_.settings.spares_repeated_reads) {
+      host = pass->ports.sharing(std::move(host));
+    }
+    running_ = std::make_shared<MeteredHost>(std::move(host));
     submitted_ = now;
     has_begun_ = false;
     lateness_recorded_ = false;

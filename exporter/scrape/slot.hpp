@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collectors/counters/port_queries.hpp"
 #include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
 #include "exporter/scrape/budget.hpp"
@@ -12,12 +13,19 @@ namespace rdma {
 
 // One collection, which scrapes that overlap share.
 struct Pass {
-  Pass(std::uint64_t pass_number, const std::shared_ptr<Host>& host)
-      : number(pass_number), began(host->now()), proc(host) {}
+  Pass(std::uint64_t pass_number, const std::shared_ptr<Host>& pass_host,
+       std::shared_ptr<ProcMemory> proc_memory)
+      : number(pass_number),
+        host(pass_host),
+        began(host->now()),
+        proc(host, std::move(proc_memory)) {}
+  ~Pass() { host->close_idle_sockets(); }
 
   const std::uint64_t number;
+  const std::shared_ptr<Host> host;
   const Time began;
   ProcReader proc;
+  PortQueries ports;
 };
 
 // What a scrape gets from one collector on one device.

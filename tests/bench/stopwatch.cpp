@@ -108,7 +108,10 @@ class NotingHost : public LiveHost {
 
 std::vector<NotingHost::Question> questions_of_a_repeat_scrape(bool with_files) {
   const auto host = std::make_shared<NotingHost>(with_files);
-  Scraper scraper(host, {}, [](auto&&...) {});
+  ScraperConfig config;
+  // The drain is a fixed yardstick: it opens and reads every file, and shares no answer.
+  config.settings.spares_repeated_reads = false;
+  Scraper scraper(host, config, [](auto&&...) {});
   scraper.scrape();
   host->take_questions();
   scraper.scrape();
