@@ -41,6 +41,7 @@ include_directories(SYSTEM ${UTFCPP_INCLUDE_DIR})
 # prometheus-cpp's CMake package would also ask for curl, which only its push client needs.
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ibverbs REQUIRED IMPORTED_TARGET libibverbs)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
@@ -66,7 +67,7 @@ add_layer(base tl::expected Threads::Threads fmt::fmt)
 add_layer(model rdma_base)
 add_layer(host rdma_model rdma_probes PkgConfig::mnl PkgConfig::ibverbs PkgConfig::deflate
           PkgConfig::bpf PkgConfig::dw PkgConfig::cap ${IBERTY_LIBRARY} PkgConfig::re2
-          nlohmann_json::nlohmann_json)
+          PkgConfig::zlib nlohmann_json::nlohmann_json)
 add_layer(netlink rdma_host)
 add_layer(collectors rdma_netlink)
 add_layer(exporter rdma_collectors PkgConfig::prometheus CLI11::CLI11 spdlog::spdlog

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <system_error>
 
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
@@ -52,6 +53,14 @@ int main(int count, char** arguments) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   try {
     return run({arguments + std::min(count, 1), arguments + count});
+  } catch (const std::bad_alloc&) {
+    rdma::quit_for_lack_of_memory();
+  } catch (const std::system_error& error) {
+    const bool is_of_thread = error.code() == std::errc::resource_unavailable_try_again;
+    rdma::quit_with_error(rdma::kExitFailure,
+                          is_of_thread ? "cannot start a thread; raise the limit on memory "
+                                         "(ulimit -v) or on processes (ulimit -u)"
+                                       : error.what());
   } catch (const std::exception& error) {
     rdma::quit_with_error(rdma::kExitFailure, error.what());
   }

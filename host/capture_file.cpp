@@ -3,11 +3,15 @@
 #include <fmt/core.h>
 #include <utf8.h>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <nlohmann/json.hpp>
 
 #include "base/strings.hpp"
+#include "host/files.hpp"
 #include "host/gzip.hpp"
+#include "host/line_reader.hpp"
 
 namespace rdma {
 namespace {
@@ -63,25 +67,48 @@ void require_that(bool condition, const char* otherwise) {
   if (!condition) throw std::invalid_argument(otherwise);
 }
 
-std::string text_to_bytes(const Record& text) {
+// The parser has checked that the text is UTF-8.
+std::string text_to_bytes(const Record& record) {
+  const auto& text = record.get_ref<const std::string&>();
   std::string bytes;
-  for (const char32_t character : utf8::utf8to32(text.get_ref<const std::string&>())) {
+  bytes.reserve(text.size());
+  for (auto at = text.begin(); at != text.end();) {
+    const auto character = utf8::unchecked::next(at);
     require_that(character <= 0xFF, "a character is no byte");
     bytes.push_back(static_cast<char>(character));
   }
   return bytes;
 }
 
-std::string hex_to_bytes(const Record& text) {
-  const std::string_view hex = text.get_ref<const std::string&>();
+std::string hex_to_bytes(std::string_view hex) {
+  static constexpr auto kValues = [] {
+    std::array<unsigned char, 256> values{};
+    values.fill(0xFF);
+    for (unsigned char value = 0; value < 16; ++value) {
+      values[static_cast<unsigned char>("0123456789abcdef"[value])] = value;
+      values[static_cast<unsigned char>("0123456789ABCDEF"[value])] = value;
+    }
+    return values;
+  }();
   require_that(hex.size() % 2 == 0, "half a byte");
   std::string bytes(hex.size() / 2, '\0');
   for (std::size_t at = 0; at < bytes.size(); ++at) {
-    const auto byte = parse_number<std::uint8_t>(hex.substr(2 * at, 2), 16);
-    require_that(byte.has_value(), "not hexadecimal");
-    bytes[at] = static_cast<char>(*byte);
+    const unsigned high = kValues[static_cast<unsigned char>(hex[2 * at])];
+    const unsigned low = kValues[static_cast<unsigned char>(hex[2 * at + 1])];
+    require_that((high | low) < 16, "not hexadecimal");
+    bytes[at] = static_cast<char>(high << 4U | low);
   }
   return bytes;
+}
+
+// Takes `before` and then a JSON string's text off the line, if that is ASCII without escapes.
+std::optional<std::string_view> take_plain_string(std::string_view& line, std::string_view before) {
+  const auto rest = after(line, before);
+  if (!rest) return std::nullopt;
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  const std::string_view text(rest->begin(), std::ranges::find_if_not(*rest, is_plain));
+  line = rest->substr(text.size());
+  return text;
 }
 
 std::uint64_t whole_number(const Record& value, std::uint64_t most = UINT64_MAX) {
@@ -114,23 +141,40 @@ Record parse_record(std::string_view line) {
 
 class CaptureReader {
  public:
-  CaptureReader(std::string_view text, const CaptureLimits& limits)
-      : rest_(text), limits_(limits) {}
+  CaptureReader(ByteSource source, const CaptureLimits& limits)
+      : lines_(std::move(source), limits.bytes, kMaxRecordBytes), limits_(limits) {}
 
   Result<Capture> read() && {
+    const auto outcome = read_records();
+    // Damage to the gzip data shows only at its end, and explains any bad record before that.
+    if (const auto whole = lines_.finish(); !whole) {
+      if (whole.error().reason == Reason::limit) return too_large(limits_);
+      return fail(Reason::malformed, "the capture is cut short or damaged");
+    }
+    if (!outcome) return fail(outcome.error());
+    return Capture{std::move(header_), std::move(writer_).finish()};
+  }
+
+ private:
+  Result<void> read_records() {
     try {
-      if (const auto header = read_header(next_record()); !header) return fail(header.error());
-      while (!trim(rest_).empty()) {
-        const Record record = next_record();
-        if (!record.is_object() && rest_.empty()) break;
-        require_that(record.is_object(), "not a JSON object");
-        if (record.contains("end")) return finish(record);
-        add(record);
-        if (records_ >= limits_.records || capture_.passes.size() > limits_.passes) {
+      if (auto header = read_header(parse_record(next_line())); !header) return header;
+      while (true) {
+        const std::string_view line = next_line();
+        if (!add_plain(line)) {
+          const Record record = parse_record(line);
+          const bool is_blank = trim(line).empty();
+          if (!record.is_object() && (is_blank ? lines_.is_rest_blank() : lines_.is_at_end())) {
+            return fail(Reason::malformed, "the capture is cut short");
+          }
+          require_that(record.is_object(), "not a JSON object");
+          if (record.contains("end")) return check_end(record);
+          add(record);
+        }
+        if (records_ >= limits_.records || writer_.tape().size() > limits_.passes) {
           return too_large(limits_);
         }
       }
-      return fail(Reason::malformed, "the capture is cut short");
     } catch (const Record::exception&) {
       return damaged("a member is missing or of the wrong type");
     } catch (const std::invalid_argument& error) {
@@ -138,12 +182,9 @@ class CaptureReader {
     }
   }
 
- private:
-  Record next_record() {
-    const std::string_view line = rest_.substr(0, rest_.find('\n'));
-    rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
+  std::string_view next_line() {
     ++records_;
-    return parse_record(line);
+    return lines_.next_line();
   }
 
   Failure damaged(std::string_view fault) const {
@@ -166,7 +207,7 @@ class CaptureReader {
     if (record.at("byte_order") != kByteOrder) {
       return fail(Reason::unsupported, "the capture is from a machine of the other byte order");
     }
-    CaptureHeader& header = capture_.header;
+    CaptureHeader& header = header_;
     header.exporter_version = text_to_bytes(record.at("exporter"));
     header.created = text_to_bytes(record.at("created"));
     header.max_dumped_objects = whole_number(record.at("limit_dump"));
@@ -177,48 +218,67 @@ class CaptureReader {
     return {};
   }
 
+  // Most records of a large capture are of two simple forms, on which the JSON parser would spend
+  // nine tenths of a replay. False for any other line.
+  bool add_plain(std::string_view line) {
+    if (line.size() > kMaxRecordBytes || writer_.question() == nullptr) return false;
+    if (const auto data = take_plain_string(line, R"({"data":")")) {
+      if (line != R"("})") return false;
+      writer_.add_part(writer_.question()->is_netlink() ? hex_to_bytes(*data) : std::string(*data));
+      return true;
+    }
+    const auto operation = take_plain_string(line, R"({"ask":")");
+    const auto about = take_plain_string(line, R"(","about":")");
+    if (!operation || !about || line != R"("})") return false;
+    writer_.ask({0, std::string(*operation),
+                 *operation == Question::kNetlink ? hex_to_bytes(*about) : std::string(*about)});
+    return true;
+  }
+
   void add(const Record& record) {
-    std::vector<RecordedPass>& passes = capture_.passes;
+    const Tape& passes = writer_.tape();
     if (record.contains("pass")) {
       const std::chrono::milliseconds time(whole_number(record.at("pass"), kLatestPass.count()));
-      require_that(passes.empty() || time > passes.back().time, "passes out of order");
-      passes.push_back({time, {}});
+      require_that(passes.size() == 0 || time > passes.time_of(passes.size() - 1),
+                   "passes out of order");
+      writer_.begin_pass(time);
       return;
     }
-    require_that(!passes.empty(), "a record outside any pass");
-    auto& calls = passes.back().calls;
+    require_that(passes.size() > 0, "a record outside any pass");
     if (record.contains("ask")) {
-      Question& question = calls.emplace_back().first;
+      Question question;
       question.netns = record.contains("netns") ? whole_number(record.at("netns")) : 0;
       question.operation = record.at("ask").get<std::string>();
       question.subject = decode(question, record.at("about"));
+      writer_.ask(std::move(question));
       return;
     }
-    require_that(!calls.empty(), "an answer without a question");
-    auto& [question, answer] = calls.back();
+    require_that(writer_.question() != nullptr, "an answer without a question");
     if (record.contains("error")) {
-      answer.error = Error{reason_named(record.at("error")), text_to_bytes(record.at("message")),
-                           static_cast<int>(whole_number(record.at("errno"), INT32_MAX))};
+      writer_.set_error({reason_named(record.at("error")), text_to_bytes(record.at("message")),
+                         static_cast<int>(whole_number(record.at("errno"), INT32_MAX))});
     } else {
-      answer.parts.push_back(decode(question, record.at("data")));
+      writer_.add_part(decode(*writer_.question(), record.at("data")));
     }
   }
 
   static std::string decode(const Question& question, const Record& text) {
-    return question.is_netlink() ? hex_to_bytes(text) : text_to_bytes(text);
+    return question.is_netlink() ? hex_to_bytes(text.get_ref<const std::string&>())
+                                 : text_to_bytes(text);
   }
 
-  Capture finish(const Record& record) {
+  Result<void> check_end(const Record& record) {
     require_that(whole_number(record.at("end")) == records_ - 1, "lines are missing or added");
-    require_that(!capture_.passes.empty(), "there is no pass");
-    require_that(trim(rest_).empty(), "more follows the end");
-    return std::move(capture_);
+    require_that(writer_.tape().size() > 0, "there is no pass");
+    require_that(lines_.is_rest_blank(), "more follows the end");
+    return {};
   }
 
-  std::string_view rest_;
+  LineReader lines_;
   const CaptureLimits& limits_;
   std::size_t records_ = 0;
-  Capture capture_;
+  CaptureHeader header_;
+  TapeWriter writer_;
 };
 
 }  // namespace
@@ -263,15 +323,23 @@ std::string CaptureWriter::finish() && {
   return gzip(text_.append(line_of({{"end", records_}})), kGzipLevel);
 }
 
-Result<Capture> parse_capture(std::string content, CaptureLimits limits) {
-  if (is_gzip(content)) {
-    auto unpacked = gunzip(content, limits.bytes);
-    if (!unpacked && unpacked.error().reason == Reason::limit) return too_large(limits);
-    if (!unpacked) return fail(Reason::malformed, "the capture is cut short or damaged");
-    content = std::move(*unpacked);
-  }
-  if (content.size() > limits.bytes) return too_large(limits);
-  return CaptureReader(content, limits).read();
+Result<Capture> parse_capture(std::string_view content, CaptureLimits limits) {
+  return CaptureReader([&] { return std::exchange(content, {}); }, limits).read();
+}
+
+Result<Capture> read_capture(const std::string& path, CaptureLimits limits) {
+  auto file = UserFile::open(path, limits.bytes);
+  if (!file) return fail(file.error());
+  std::optional<Error> unreadable;
+  const auto next_piece = [&] {
+    auto piece = file->next_piece();
+    if (!piece) unreadable = piece.error();
+    return piece;
+  };
+  auto capture = CaptureReader(next_piece, limits).read();
+  if (unreadable) return fail(*unreadable);
+  if (!capture) capture.error().message.insert(0, path + ": ");
+  return capture;
 }
 
 }  // namespace rdma

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/recording.hpp"
+#include "host/tape.hpp"
 
 // The format is described in docs/captures.md. Every version that was ever written stays readable.
 namespace rdma {
@@ -30,7 +30,14 @@ class CaptureWriter {
   std::size_t passes_ = 0;
 };
 
+struct Capture {
+  CaptureHeader header;
+  Tape passes;  // at least one, in time order
+};
+
 // Takes the content of a file, gzipped or not.
-Result<Capture> parse_capture(std::string content, CaptureLimits limits = {});
+Result<Capture> parse_capture(std::string_view content, CaptureLimits limits = {});
+// The same for a file, which may be a pipe. It is never in memory as a whole. Errors name it.
+Result<Capture> read_capture(const std::string& path, CaptureLimits limits = {});
 
 }  // namespace rdma

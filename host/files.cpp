@@ -13,8 +13,6 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "host/descriptor.hpp"
-
 namespace rdma {
 namespace {
 
@@ -77,22 +75,6 @@ Failure too_large(const std::string& action, std::size_t max_bytes) {
   return fail(Reason::limit, action + ": larger than " + std::to_string(max_bytes) + " bytes");
 }
 
-Result<std::string> read_to_end(const Descriptor& file, const std::string& action,
-                                std::size_t max_bytes) {
-  std::string content;
-  std::array<char, 65536> buffer;
-  while (true) {
-    const ssize_t size = ::read(file.get(), buffer.data(), buffer.size());
-    if (size < 0 && errno == EINTR) continue;
-    if (size < 0) return fail_with_errno(errno, action);
-    if (size == 0) return content;
-    if (content.size() + static_cast<std::size_t>(size) > max_bytes) {
-      return too_large(action, max_bytes);
-    }
-    content.append(buffer.data(), static_cast<std::size_t>(size));
-  }
-}
-
 // Resolves symlinks, so that the target is replaced and the link is kept.
 std::string target_of(const std::string& path) {
   std::error_code missing;
@@ -133,20 +115,49 @@ Result<std::string> query_file(Operation operation, int directory, const std::st
   }
 }
 
-Result<std::string> read_user_file(const std::string& path, std::size_t max_bytes) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+Result<UserFile> UserFile::open(const std::string& path, std::size_t max_bytes) {
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return fail_with_errno(errno, "cannot read " + path);
-  return read_to_end(file, "cannot read " + path, max_bytes);
+  return UserFile(std::move(file), path, max_bytes);
+}
+
+Result<std::string_view> UserFile::next_piece() {
+  std::size_t filled = 0;
+  while (filled < piece_.size() && !has_ended_) {
+    const ssize_t size = ::read(file_.get(), piece_.data() + filled, piece_.size() - filled);
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) return fail_with_errno(errno, action_);
+    has_ended_ = size == 0;
+    filled += static_cast<std::size_t>(size);
+  }
+  bytes_read_ += filled;
+  if (bytes_read_ > max_bytes_) return too_large(action_, max_bytes_);
+  return std::string_view(piece_).substr(0, filled);
+}
+
+Result<std::string> UserFile::read_rest() {
+  std::string content;
+  while (true) {
+    const auto piece = next_piece();
+    if (!piece) return fail(piece.error());
+    if (piece->empty()) return content;
+    content.append(*piece);
+  }
+}
+
+Result<std::string> read_user_file(const std::string& path, std::size_t max_bytes) {
+  auto file = UserFile::open(path, max_bytes);
+  return file ? file->read_rest() : fail(file.error());
 }
 
 Result<std::string> read_regular_file(const std::string& path, std::size_t max_bytes) {
   const std::string action = "cannot read " + path;
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0) return fail_with_errno(errno, action);
   if (!S_ISREG(status.st_mode)) return fail(Reason::malformed, action + ": not a regular file");
   if (std::cmp_greater(status.st_size, max_bytes)) return too_large(action, max_bytes);
-  return read_to_end(file, action, max_bytes);
+  return UserFile(std::move(file), path, max_bytes).read_rest();
 }
 
 Result<void> check_replaceable(const std::string& path) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "host/descriptor.hpp"
 #include "host/host.hpp"
 
 namespace rdma {
@@ -15,6 +16,26 @@ Result<std::string> read_open_file(int file, const std::string& path, ReadFrom f
 
 // For a file that the user names, which may be a pipe. Fails with Reason::limit beyond `max_bytes`.
 Result<std::string> read_user_file(const std::string& path, std::size_t max_bytes);
+
+// The same, piece by piece.
+class UserFile {
+ public:
+  static Result<UserFile> open(const std::string& path, std::size_t max_bytes);
+  UserFile(Descriptor file, const std::string& path, std::size_t max_bytes)
+      : file_(std::move(file)), action_("cannot read " + path), max_bytes_(max_bytes) {}
+
+  // Valid until the next call, and empty at the end. All but the last are of one size.
+  Result<std::string_view> next_piece();
+  Result<std::string> read_rest();
+
+ private:
+  Descriptor file_;
+  std::string action_;
+  std::size_t max_bytes_;
+  std::size_t bytes_read_ = 0;
+  bool has_ended_ = false;
+  std::string piece_ = std::string(65536, '\0');
+};
 
 // For a directory that others may write to: it refuses a symlink, a pipe or a device.
 Result<std::string> read_regular_file(const std::string& path, std::size_t max_bytes);

@@ -1,173 +1,122 @@
 #include "host/player.hpp"
 
-#include <linux/netlink.h>
-
-#include <algorithm>
-#include <cstring>
-#include <map>
 #include <mutex>
+
+#include "host/netlink_batch.hpp"
 
 namespace rdma {
 namespace {
 
-nlmsghdr header_of(std::string_view bytes) {
-  nlmsghdr header{};
-  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
-  return header;
-}
-
-std::string with_sequence_shifted(std::string_view message, std::uint32_t shift) {
-  std::string shifted(message);
-  nlmsghdr header = header_of(message);
-  header.nlmsg_seq += shift;
-  std::memcpy(shifted.data(), &header, std::min(sizeof header, shifted.size()));
-  return shifted;
-}
-
-// One netlink request. Its sequence number only gives its place in a batch, so it is kept apart.
-struct LoneRequest {
-  std::string bytes;
-  std::uint32_t sequence = 0;
-};
-
-std::vector<LoneRequest> requests_in(std::string_view batch) {
-  std::vector<LoneRequest> requests;
-  while (!batch.empty()) {
-    const nlmsghdr header = header_of(batch);
-    const std::string_view one = batch.substr(0, std::max<std::size_t>(header.nlmsg_len, 16));
-    requests.push_back({with_sequence_shifted(one, -header.nlmsg_seq), header.nlmsg_seq});
-    batch.remove_prefix(one.size());
-  }
-  return requests;
-}
-
-// The kernel answers each request of a batch with one datagram, in order.
-void split_batches(RecordedPass& pass) {
-  RecordedPass plain{pass.time, {}};
-  for (auto& [question, answer] : pass.calls) {
-    auto requests = requests_in(question.is_netlink() ? question.subject : "");
-    if (requests.size() <= 1) {
-      plain.calls.emplace_back(std::move(question), std::move(answer));
-      continue;
+Tape tape_of(const std::vector<RecordedPass>& passes) {
+  TapeWriter writer;
+  for (const RecordedPass& pass : passes) {
+    writer.begin_pass(pass.time);
+    for (const auto& [question, answer] : pass.calls) {
+      writer.ask(question);
+      for (const std::string& part : answer.parts) writer.add_part(part);
+      if (answer.error) writer.set_error(*answer.error);
     }
-    for (std::size_t at = 0; at < requests.size() && at <= answer.parts.size(); ++at) {
-      Answer own{{}, answer.error};
-      if (at < answer.parts.size()) {
-        own = {{with_sequence_shifted(answer.parts[at], -requests[at].sequence)}, {}};
-      }
-      plain.calls.emplace_back(Question::of(question.netns, requests[at].bytes), std::move(own));
-    }
-    answer = {};
   }
-  pass = std::move(plain);
+  return std::move(writer).finish();
 }
 
 }  // namespace
 
-class Player::Tape {
+// The tape and its present pass, shared between threads.
+class Player::Deck {
  public:
-  explicit Tape(std::vector<RecordedPass> passes) : passes_(std::move(passes)) {
-    for (RecordedPass& pass : passes_) split_batches(pass);
-    index_pass();
+  explicit Deck(Tape tape) : tape_(std::move(tape)) {}
+
+  std::optional<Tape::Position> next_answer(const Question& question) {
+    const std::lock_guard lock(mutex_);
+    return tape_.next_answer(question, pass_);
   }
 
-  // Gives the answers in the order recorded, and then repeats the last. Null if there is none.
-  const Answer* next_answer(const Question& question) {
+  Tape::Piece take_piece(Tape::Position& position) {
     const std::lock_guard lock(mutex_);
-    const auto found = answers_.find(question);
-    if (found == answers_.end()) return nullptr;
-    Queue& queue = found->second;
-    return queue.answers[std::min(queue.given++, queue.answers.size() - 1)];
+    return tape_.take_piece(position);
   }
 
   Time now() {
     const std::lock_guard lock(mutex_);
-    return Time(passes_[position_].time);
+    return Time(tape_.time_of(pass_));
   }
 
   std::optional<Duration> time_to_next_pass() {
     const std::lock_guard lock(mutex_);
-    if (position_ + 1 == passes_.size()) return std::nullopt;
-    return passes_[position_ + 1].time - passes_[position_].time;
+    if (pass_ + 1 == tape_.size()) return std::nullopt;
+    return tape_.time_of(pass_ + 1) - tape_.time_of(pass_);
   }
 
   bool advance() {
     const std::lock_guard lock(mutex_);
-    if (position_ + 1 == passes_.size()) return false;
-    ++position_;
-    index_pass();
+    if (pass_ + 1 == tape_.size()) return false;
+    ++pass_;
     return true;
   }
 
  private:
-  struct Queue {
-    std::size_t pass = 0;
-    std::size_t given = 0;
-    std::vector<const Answer*> answers;
-  };
-
-  // Collectors remember some of what they read, so a file keeps its content from an earlier pass.
-  void index_pass() {
-    std::erase_if(answers_, [](const auto& entry) { return entry.first.is_netlink(); });
-    for (const auto& [question, answer] : passes_.at(position_).calls) {
-      Queue& queue = answers_[question];
-      if (queue.pass != position_) queue = {.pass = position_};
-      queue.answers.push_back(&answer);
-    }
-  }
-
-  std::vector<RecordedPass> passes_;
   std::mutex mutex_;
-  std::size_t position_ = 0;
-  std::map<Question, Queue> answers_;
+  Tape tape_;
+  std::size_t pass_ = 0;
 };
 
 class Player::ReplayHost : public Host {
  public:
-  ReplayHost(std::shared_ptr<Tape> tape, std::uint64_t netns)
-      : tape_(std::move(tape)), netns_(netns) {}
+  ReplayHost(std::shared_ptr<Deck> deck, std::uint64_t netns)
+      : deck_(std::move(deck)), netns_(netns) {}
 
   Result<void> exchange(std::string_view request, const DatagramReader& reader) override {
-    for (const auto& [bytes, sequence] : requests_in(request)) {
-      const Answer* const answer = tape_->next_answer(Question::of(netns_, bytes));
-      if (answer == nullptr) return fail(Reason::unsupported, "the capture has no such request");
-      for (const std::string& datagram : answer->parts) {
-        if (reader(with_sequence_shifted(datagram, sequence)) != Flow::more) return {};
+    while (!request.empty()) {
+      const auto [bytes, sequence] = take_lone_request(request);
+      auto answer = deck_->next_answer(Question::of(netns_, bytes));
+      if (!answer) return fail(Reason::unsupported, "the capture has no such request");
+      Tape::Piece piece = deck_->take_piece(*answer);
+      if (!piece.part && !piece.error) break;
+      for (; piece.part; piece = deck_->take_piece(*answer)) {
+        if (reader(with_sequence_shifted(*piece.part, sequence)) != Flow::more) return {};
       }
-      if (answer->error) return fail(*answer->error);
-      if (answer->parts.empty()) break;
+      if (piece.error) return fail(*piece.error);
     }
     return fail(Reason::malformed, "the captured reply ends early");
   }
 
   Result<std::string> answer(const Query& query) override {
     const Question question = Question::of(netns_, query);
-    const Answer* const answer = tape_->next_answer(question);
-    if (answer != nullptr && answer->error) return fail(*answer->error);
-    if (answer != nullptr && !answer->parts.empty()) return answer->parts.front();
+    if (auto answer = deck_->next_answer(question)) {
+      Tape::Piece first = deck_->take_piece(*answer);
+      Tape::Piece last{{}, std::move(first.error)};
+      for (bool has_more = first.part.has_value(); has_more; has_more = last.part.has_value()) {
+        last = deck_->take_piece(*answer);
+      }
+      if (last.error) return fail(*last.error);
+      if (first.part) return std::move(*first.part);
+    }
     const bool is_file = query.operation <= Operation::inode;
     return fail(is_file ? Reason::vanished : Reason::unsupported,
                 "the capture has no " + question.operation + " " + question.subject);
   }
 
   std::shared_ptr<Host> in_namespace(const Path& /*path*/, std::uint64_t inode) override {
-    return std::make_shared<ReplayHost>(tape_, inode);
+    return std::make_shared<ReplayHost>(deck_, inode);
   }
 
-  Time now() override { return tape_->now(); }
+  Time now() override { return deck_->now(); }
   void pause(Duration /*duration*/) override {}
 
  private:
-  std::shared_ptr<Tape> tape_;
+  std::shared_ptr<Deck> deck_;
   std::uint64_t netns_;
 };
 
-Player::Player(std::vector<RecordedPass> passes)
-    : tape_(std::make_shared<Tape>(std::move(passes))),
-      host_(std::make_shared<ReplayHost>(tape_, 0)) {}
+Player::Player(Tape passes)
+    : deck_(std::make_shared<Deck>(std::move(passes))),
+      host_(std::make_shared<ReplayHost>(deck_, 0)) {}
 
-std::optional<Duration> Player::time_to_next_pass() const { return tape_->time_to_next_pass(); }
+Player::Player(const std::vector<RecordedPass>& passes) : Player(tape_of(passes)) {}
 
-bool Player::advance() { return tape_->advance(); }
+std::optional<Duration> Player::time_to_next_pass() const { return deck_->time_to_next_pass(); }
+
+bool Player::advance() { return deck_->advance(); }
 
 }  // namespace rdma

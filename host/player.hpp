@@ -1,13 +1,14 @@
 #pragma once
 
-#include "host/recording.hpp"
+#include "host/tape.hpp"
 
 namespace rdma {
 
 // Answers from a capture, one pass at a time. Its host's clock stands at the time of that pass.
 class Player {
  public:
-  explicit Player(std::vector<RecordedPass> passes);
+  explicit Player(Tape passes);
+  explicit Player(const std::vector<RecordedPass>& passes);
 
   const std::shared_ptr<Host>& host() const { return host_; }
   // Absent in the last pass.
@@ -16,10 +17,10 @@ class Player {
   bool advance();
 
  private:
-  class Tape;
+  class Deck;
   class ReplayHost;
 
-  std::shared_ptr<Tape> tape_;
+  std::shared_ptr<Deck> deck_;
   std::shared_ptr<Host> host_;
 };
 

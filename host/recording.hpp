@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <tuple>
 
 #include "host/host.hpp"
 
@@ -16,10 +15,6 @@ struct Question {
 
   bool is_trace() const { return operation == "trace"; }
   bool is_netlink() const { return operation == kNetlink; }
-  bool operator<(const Question& other) const {
-    return std::tie(netns, operation, subject) <
-           std::tie(other.netns, other.operation, other.subject);
-  }
 
   std::uint64_t netns = 0;  // the namespace's inode; 0 is the recorder's own
   std::string operation;
@@ -44,11 +39,6 @@ struct CaptureHeader {
   std::size_t max_dumped_objects = 0;
   bool has_all_namespaces = false;
   std::vector<std::string> excluded_devices;
-};
-
-struct Capture {
-  CaptureHeader header;
-  std::vector<RecordedPass> passes;  // at least one, in time order
 };
 
 }  // namespace rdma

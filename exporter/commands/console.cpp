@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <mutex>
 
 #include "host/files.hpp"
 
@@ -28,6 +29,17 @@ void complain(std::string_view message) {
 void quit_with_error(int status, std::string_view message) {
   complain(message);
   quit(status);
+}
+
+void quit_for_lack_of_memory() {
+  constexpr std::string_view kLine =
+      "rdma-resource-exporter: out of memory; raise the limit of this process (ulimit -v, "
+      "ulimit -d), or free some on this machine\n";
+  // Several threads can run out at once. The others wait here for the end.
+  static std::mutex only_one;
+  only_one.lock();
+  std::ignore = ::write(STDERR_FILENO, kLine.data(), kLine.size());
+  quit(kExitFailure);
 }
 
 Terminal terminal_of_output() {

@@ -16,6 +16,8 @@ inline constexpr int kExitUsage = 2;
 [[noreturn]] void quit(int status);
 // Says why in one line.
 [[noreturn]] void quit_with_error(int status, std::string_view message);
+// The same, without allocating anything.
+[[noreturn]] void quit_for_lack_of_memory();
 // One line on standard error.
 void complain(std::string_view message);
 

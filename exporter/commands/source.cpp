@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <new>
 
 #include "exporter/commands/console.hpp"
 #include "exporter/views/idle_flags.hpp"
 #include "host/capture_file.hpp"
-#include "host/files.hpp"
 #include "host/trace/tracing_host.hpp"
 
 namespace rdma {
@@ -26,10 +26,6 @@ bool can_use_tracing(const Options& options) {
     return options.watch && (options.kind == kLeaksKind || options.kind == kFailuresKind);
   }
   return options.command != Command::check && options.command != Command::top;
-}
-
-bool has_traced_events(const RecordedPass& pass) {
-  return std::ranges::any_of(pass.calls, [](const auto& call) { return call.first.is_trace(); });
 }
 
 }  // namespace
@@ -52,13 +48,12 @@ Source::Source(Options& options) {
     host_ = std::make_shared<LiveHost>(options.roots);
     return;
   }
-  auto content = read_user_file(options.replay, CaptureLimits().bytes);
-  if (!content) quit_with_error(kExitFailure, content.error().message);
-  auto capture = parse_capture(std::move(*content));
-  if (!capture) quit_with_error(kExitFailure, options.replay + ": " + capture.error().message);
+  // A replay that went on without a collector's result would misreport the captured host.
+  std::set_new_handler(quit_for_lack_of_memory);
+  auto capture = read_capture(options.replay);
+  if (!capture) quit_with_error(kExitFailure, capture.error().message);
   header_ = std::move(capture->header);
-  if (has_traced_events(capture->passes.front()))
-    options.scraper.enabled.merge(tracing_collectors());
+  if (capture->passes.has_traced_events()) options.scraper.enabled.merge(tracing_collectors());
   host_ = player_.emplace(std::move(capture->passes)).host();
   ScraperConfig& config = options.scraper;
   config.is_replay = true;

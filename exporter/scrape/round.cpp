@@ -33,6 +33,7 @@ void Round::wait(const Patience& patience) {
   for (const Wait& wait : waits_) {
     for (Duration sleep{}; !wait.slot->wait_for(wait.ticket, sleep);) {
       lanes_.replace_held_threads();
+      if (patience.is_replay) lanes_.work_if_threadless();
       sleep = std::min(give_up_time(wait, patience) - host_.now(), kCheckInterval);
       if (sleep <= Duration()) break;
     }

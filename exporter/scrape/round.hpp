@@ -15,6 +15,10 @@ class Lanes {
     for (WorkerPool& pool : pools_) pool.replace_held_threads();
   }
 
+  void work_if_threadless() {
+    for (WorkerPool& pool : pools_) pool.work_if_threadless();
+  }
+
  private:
   std::array<WorkerPool, 3> pools_{WorkerPool(2, 8), WorkerPool(2, 32), WorkerPool(2, 128)};
 };
@@ -24,6 +28,8 @@ struct Patience {
   Duration allowance{};
   // Sets no deadline, and gives up only when the kernel has been silent for the whole allowance.
   bool outwaits_slow_runs = false;
+  // Its clock stands still, so a run that gets no worker would be awaited for ever.
+  bool is_replay = false;
 };
 
 // The runs of one stage of a scrape, which it starts or joins together and then waits for.

@@ -78,7 +78,7 @@ class Scraper::Scrape {
     const Duration configured = scraper_.config_.timeout;
     const Duration timeout = std::min(request_.timeout.value_or(configured), configured);
     round_.wait({began_, request_.outwaits_slow_runs ? timeout : timeout / 100 * hundredths,
-                 request_.outwaits_slow_runs});
+                 request_.outwaits_slow_runs, scraper_.config_.is_replay});
   }
 
   void start_wanted(Target& device) {

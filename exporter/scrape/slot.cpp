@@ -70,6 +70,8 @@ void Slot::run(Pass& pass, const Subject& subject, MeteredHost& meter) {
         {meter, environment_.settings, pass.proc, environment_.model.processes(), subject.device,
          subject.store.get(), subject.summary ? &subject.summary->summary : nullptr,
          environment_.model.trace()});
+  } catch (const std::bad_alloc&) {
+    result = fail(Reason::failed, "the exporter is out of memory");
   } catch (const std::exception& error) {
     result = fail(Reason::failed, error.what());
   }

@@ -38,6 +38,18 @@ void WorkerPool::replace_held_threads() {
   add_threads();
 }
 
+void WorkerPool::work_if_threadless() {
+  std::unique_lock lock(state_->mutex);
+  while (state_->threads == 0 && !state_->queue.empty()) {
+    Job job = std::move(state_->queue.front());
+    state_->queue.pop_front();
+    lock.unlock();
+    job.run();
+    job.run = nullptr;
+    lock.lock();
+  }
+}
+
 void WorkerPool::add_threads() {
   State& state = *state_;
   const std::size_t jobs = state.busy_since.size() + state.queue.size();

@@ -30,6 +30,8 @@ class WorkerPool {
   void submit(std::function<void()> job, std::string group = {});
   // Whoever waits for a job calls this now and then.
   void replace_held_threads();
+  // If no thread could be started, runs the queued jobs on the caller's. For jobs that cannot hang.
+  void work_if_threadless();
 
  private:
   struct Job {

@@ -69,7 +69,7 @@ void play(Capture capture, const std::string& kind) {
 
 void fuzz(std::string_view input) {
   constexpr CaptureLimits kSmall{.bytes = 1U << 20U, .records = 2000, .passes = 3};
-  auto capture = parse_capture(std::string(input), kSmall);
+  auto capture = parse_capture(input, kSmall);
   if (!capture) {
     // A mutation that adds or drops a line would never get past the count at the end.
     const std::string lines(input.substr(0, input.rfind("{\"end\"")));

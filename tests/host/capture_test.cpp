@@ -11,8 +11,8 @@
 namespace rdma {
 namespace {
 
-View replay(std::string content) {
-  Capture capture = parse_capture(std::move(content)).value();
+View replay(std::string_view content) {
+  Capture capture = parse_capture(content).value();
   Player player(std::move(capture.passes));
   ScraperConfig config{.timeout = std::chrono::hours(1), .is_replay = true};
   config.settings.max_dumped_objects = capture.header.max_dumped_objects;

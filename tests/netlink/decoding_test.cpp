@@ -1,6 +1,8 @@
 #include <random>
 
 #include "host/capture_file.hpp"
+#include "host/player.hpp"
+#include "host/recorder.hpp"
 #include "netlink/names.hpp"
 #include "netlink/statistics.hpp"
 #include "tests/support/scene.hpp"
@@ -83,10 +85,13 @@ TEST_CASE("A dump may have one empty message, but must get on") {
 
 TEST_CASE("Damage to a real kernel's replies never harms the decoder") {
   FakeHost::Datagrams samples;
-  const Capture capture = parse_capture(kept_capture("v1-linux-6.12")).value();
-  for (const auto& [question, answer] : capture.passes.at(0).calls) {
-    if (question.is_netlink()) samples.push_back(answer.parts.at(0));
+  const Player player(parse_capture(kept_capture("v1-linux-6.12")).value().passes);
+  Recorder recorder(player.host());
+  Scraper(recorder.host(), {.is_replay = true}, [](auto&&...) {}).scrape();
+  for (const auto& [question, answer] : recorder.take_calls()) {
+    if (question.is_netlink() && !answer.parts.empty()) samples.push_back(answer.parts[0]);
   }
+  std::ranges::sort(samples);  // the workers ask in any order
   REQUIRE(samples.size() > 20);
   std::mt19937 random(2);
   std::array<int, 2> outcomes{};

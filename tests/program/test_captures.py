@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from exposition import Metrics, scrape
+from large_captures import noise, short_calls, write_filled
 from tools import EXPORTER, KEPT_CAPTURE, REPOSITORY, eventually
 
 PLAIN = gzip.decompress(KEPT_CAPTURE.read_bytes())
@@ -45,6 +46,12 @@ def test_replay_is_marked(replay, command, status):
 def test_unpacked_capture_opens_as_an_editor_saves_it(replay, tmp_path, content):
     (tmp_path / "plain").write_bytes(content)
     assert replay("print", capture=tmp_path / "plain").stdout == replay("print").stdout != ""
+
+
+def test_capture_of_several_gzip_members_opens(replay, tmp_path):
+    pieces = [PLAIN[:7], b"", PLAIN[7:50000], PLAIN[50000:]]
+    (tmp_path / "members").write_bytes(b"".join(map(gzip.compress, pieces)))
+    assert replay("print", capture=tmp_path / "members").stdout == replay("print").stdout != ""
 
 
 def test_capture_of_a_replay_keeps_its_passes_and_its_choice_of_devices(replay, tmp_path):
@@ -102,6 +109,34 @@ def test_oversized_capture_is_refused_in_bounded_memory(replay, tmp_path):
                         (tmp_path, "Is a directory"), (tmp_path / "none", "No such file")]:
         result = replay("show", capture=file, preexec_fn=limit_memory)
         assert result.returncode == 1 and named in result.stderr, result.stderr
+
+
+def limited(**mebibytes):
+    def set_limits():
+        for name, limit in mebibytes.items():
+            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit << 20, limit << 20))
+    return set_limits
+
+
+def test_replay_needs_less_memory_than_its_capture_has_text(replay, tmp_path):
+    write_filled(tmp_path / "large", short_calls, 4_000_000, 24 << 20)
+    result = replay("print", capture=tmp_path / "large", preexec_fn=limited(DATA=20, STACK=1))
+    assert result.stdout == replay("print").stdout != "", result.stderr
+
+
+def test_replay_without_enough_memory_says_so(replay, tmp_path):
+    write_filled(tmp_path / "large", noise, 4_000_000, 8 << 20)
+    result = replay("print", capture=tmp_path / "large", preexec_fn=limited(DATA=6))
+    assert (result.returncode, result.stdout) == (1, "")
+    (line,) = result.stderr.splitlines()
+    assert "out of memory; raise the limit" in line
+
+
+def test_replay_that_can_start_no_thread_does_not_hang(replay, tmp_path):
+    no_room_for_a_stack = limited(AS=512, STACK=1024)
+    assert replay("print", preexec_fn=no_room_for_a_stack).stdout == replay("print").stdout != ""
+    result = replay("capture", tmp_path / "copy", preexec_fn=no_room_for_a_stack)
+    assert result.returncode == 1 and "cannot start a thread" in result.stderr
 
 
 def test_capture_is_private_and_replaces_a_file_whole_or_not_at_all(run, tmp_path):

@@ -41,6 +41,31 @@ def test_device_added_renamed_and_removed(lab):
     assert "device=" not in metrics.text
 
 
+def test_open_files_hold_nothing_and_follow_a_device_that_is_made_anew(lab):
+    def held():
+        return lab.run(f"readlink /proc/{exporter.pid}/fd/* || true")
+
+    def rdma_sockets():
+        """Each would keep ib_core loaded. 20 is NETLINK_RDMA."""
+        rows = map(str.split, lab.run("cat /proc/net/netlink").splitlines())
+        return [row for row in rows if row[1] == "20" and f"socket:[{row[-1]}]" in held()]
+
+    link = lab.device("hw0")
+    exporter = lab.exporter("--device.include 'hw0|hw1'")
+    for _ in range(3):
+        assert exporter.scrape().value("rdma_hw_stat_total", counter="submitted_cmds") == 77
+    assert "hw0/hw_counters/submitted_cmds" in held()
+    eventually(lambda: rdma_sockets() == [])
+
+    lab.run(f"rdma link delete hw0 && rdma link add plain type rxe netdev {link} && "
+            "rdma dev set plain name hw0")
+    metrics = exporter.scrape()
+    assert metrics.failed() == set()
+    assert metrics.value("rdma_port_state_id", device="hw0") == 4
+    assert metrics.value("rdma_hw_stat_total", counter="submitted_cmds") is None
+    assert "submitted_cmds" not in held()
+
+
 def test_without_uverbs_nodes_only_the_limits_are_lost(lab):
     lab.undo_with("chmod 666 /dev/infiniband/*")
     lab.run("chmod 600 /dev/infiniband/*")
