@@ -15,10 +15,13 @@ constexpr int kTablesEnd = 70;
 constexpr int kWantedEnd = 82;
 constexpr int kProcessesEnd = 90;
 
-// A capture holds whole readings, and a list of objects shows all that can change in place.
-ScraperConfig with_whole_readings_if_needed(ScraperConfig config) {
-  if (config.is_replay || !config.model.listed_kind.empty()) config.settings.sweeps = {};
-  return config;
+Settings settings_of(const ScraperConfig& config) {
+  Settings settings = config.settings;
+  // A capture holds whole readings, and a list of objects shows all that can change in place.
+  if (config.is_replay || !config.model.listed_kind.empty()) settings.sweeps = {};
+  // A capture may hold a newer answer than the one remembered, and asking it costs nothing.
+  if (config.is_replay) settings.spares_repeated_reads = false;
+  return settings;
 }
 
 }  // namespace
@@ -77,7 +80,7 @@ class Scraper::Scrape {
     const Duration configured = scraper_.config_.timeout;
     const Duration timeout = std::min(request_.timeout.value_or(configured), configured);
     round_.wait({began_, request_.outwaits_slow_runs ? timeout : timeout / 100 * hundredths,
-                 request_.outwaits_slow_runs});
+                 request_.outwaits_slow_runs, scraper_.config_.is_replay});
   }
 
   void start_wanted(Target& device) {
@@ -110,14 +113,15 @@ class Scraper::Scrape {
 };
 
 Scraper::Scraper(std::shared_ptr<Host> host, ScraperConfig config, Log log)
-    : config_(with_whole_readings_if_needed(std::move(config))),
-      environment_{std::move(host), config_.settings, config_.max_age, std::move(log), model_} {}
+    : config_(std::move(config)),
+      environment_{std::move(host), settings_of(config_), config_.max_age, std::move(log), model_} {
+}
 
 std::shared_ptr<Pass> Scraper::join_pass() {
   const std::lock_guard lock(pass_mutex_);
   const Duration window = config_.is_replay ? Duration() : kJoinWindow;
   if (!open_pass_ || environment_.host->now() - open_pass_->began > window) {
-    open_pass_ = std::make_shared<Pass>(++passes_, environment_.host);
+    open_pass_ = std::make_shared<Pass>(++passes_, environment_.host, proc_memory_);
   }
   return open_pass_;
 }

@@ -34,8 +34,12 @@ Slot::Ticket Slot::request(const std::shared_ptr<Pass>& pass,
   device_ = subject->device.name;
   const bool may_run = is_always_fresh(spec_) || budget_.allows_run(now);
   if (!running_ && last_pass_ < pass->number && may_run) {
-    const auto& host = subject->device.host;
-    running_ = std::make_shared<MeteredHost>(host ? host : environment_.host);
+    auto host = subject->device.host ? subject->device.host : environment_.host;
+    // Below the meter, so that waiting for another run's query counts as waiting for the driver.
+    if (spec_.lane == Lane::adapter && environment_.settings.spares_repeated_reads) {
+      host = pass->ports.sharing(std::move(host));
+    }
+    running_ = std::make_shared<MeteredHost>(std::move(host));
     submitted_ = now;
     has_begun_ = false;
     lateness_recorded_ = false;
@@ -67,6 +71,8 @@ void Slot::run(Pass& pass, const Subject& subject, MeteredHost& meter) {
         {meter, environment_.settings, pass.proc, environment_.model.processes(), subject.device,
          subject.store.get(), subject.summary ? &subject.summary->summary : nullptr,
          environment_.model.trace()});
+  } catch (const std::bad_alloc&) {
+    result = fail(Reason::failed, "the exporter is out of memory");
   } catch (const std::exception& error) {
     result = fail(Reason::failed, error.what());
   }
