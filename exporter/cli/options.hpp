@@ -1,7 +1,7 @@
 #pragma once
 
 #include "exporter/cli/command_line.hpp"
-#include "exporter/http/server.hpp"
+#include "exporter/http/listener.hpp"
 #include "exporter/scrape/scraper.hpp"
 #include "exporter/views/selection.hpp"
 #include "exporter/views/top/columns.hpp"
@@ -18,6 +18,7 @@ struct Options {
   std::vector<ListenAddress> listen_addresses;
   std::string metrics_path;
   std::string web_config_file;
+  std::size_t max_requests = 0;  // 0 for no limit
   Roots roots;
   std::string replay;
   bool traces = false;

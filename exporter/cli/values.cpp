@@ -86,6 +86,12 @@ Result<std::size_t> parse_count(std::string_view text) {
   return *count;
 }
 
+Result<std::size_t> parse_count_or_zero(std::string_view text) {
+  const auto count = parse_number<std::size_t>(text);
+  if (!count) return expected("a whole number, or 0 for no limit");
+  return *count;
+}
+
 Result<std::uint64_t> parse_size(std::string_view text) {
   constexpr std::string_view kPrefixes = "kmgtpe";
   std::string number;

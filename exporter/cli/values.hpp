@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exporter/http/server.hpp"
+#include "exporter/http/listener.hpp"
 #include "host/host.hpp"
 
 // Parsers for the values of flags. An error says what was expected.
@@ -11,6 +11,7 @@ Result<std::string> parse_url_path(std::string_view text);
 Result<std::string> parse_path(std::string_view text);
 Result<Duration> parse_duration(std::string_view text);
 Result<std::size_t> parse_count(std::string_view text);
+Result<std::size_t> parse_count_or_zero(std::string_view text);
 Result<std::uint64_t> parse_size(std::string_view text);
 Result<bool> parse_switch(std::string_view text);
 // Gives a fraction of 1.

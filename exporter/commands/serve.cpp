@@ -9,6 +9,7 @@
 #include "exporter/commands/console.hpp"
 #include "exporter/commands/source.hpp"
 #include "exporter/http/routes.hpp"
+#include "exporter/http/server.hpp"
 #include "exporter/views/idle_flags.hpp"
 #include "exporter/views/trace_diagnosis.hpp"
 
@@ -102,13 +103,16 @@ void serve(Options options) {
   const auto state = keep_state(source, scraper, options, log);
   MetricsRenderer metrics(options.scraper.settings, log);
   FlagWarnings warnings(options.scraper.settings, log);
+  ThrottledLog refusals(log);
   const Site site{
       [&](const ScrapeRequest& request) { return warnings.check(scraper.scrape(request)); },
       scraper.enabled(),
       metrics,
-      {options.metrics_path, own_host_name(), source.replay_notice()}};
+      {options.metrics_path, own_host_name(), source.replay_notice()},
+      RequestLimit(options.max_requests),
+      refusals};
   const auto server = HttpServer::start(
-      options.listen_addresses, gate.tls_context(),
+      options.listen_addresses, gate.tls_context(), ClientLimits::of_this_process(),
       [&](const HttpRequest& request) { return route(request, *gate.rules(), site); }, log);
   if (!server) quit_with_error(kExitFailure, server.error().message);
   const std::vector<int> ports = (*server)->ports();

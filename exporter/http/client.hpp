@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exporter/http/server.hpp"
+#include "exporter/http/listener.hpp"
 
 namespace rdma {
 

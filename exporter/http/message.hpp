@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,5 +23,9 @@ struct HttpResponse {
   std::string_view content_type = "text/plain; charset=utf-8";
   std::vector<std::string> headers;  // whole lines
 };
+
+using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
+
+inline bool is_probe(std::string_view path) { return path == "/-/healthy" || path == "/-/ready"; }
 
 }  // namespace rdma

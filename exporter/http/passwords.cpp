@@ -37,14 +37,14 @@ std::optional<std::string> basic_credentials(std::string_view authorization) {
   return decoded;
 }
 
+}  // namespace
+
 bool matches_bcrypt(const std::string& password, const std::string& hash) {
   const auto scratch = std::make_unique<crypt_data>();
   const char* const result =
       ::crypt_rn(password.c_str(), hash.c_str(), scratch.get(), sizeof *scratch);
   return result != nullptr && CRYPTO_memcmp(result, hash.c_str(), hash.size() + 1) == 0;
 }
-
-}  // namespace
 
 bool Passwords::was_admitted(const std::string& user, const Digest& digest) const {
   const std::lock_guard lock(admitted_mutex_);
@@ -53,28 +53,37 @@ bool Passwords::was_admitted(const std::string& user, const Digest& digest) cons
          CRYPTO_memcmp(found->second.data(), digest.data(), digest.size()) == 0;
 }
 
-bool Passwords::admit(std::string_view authorization) const {
-  if (!are_required()) return true;
+Passwords::Verdict Passwords::check(std::string_view authorization) const {
+  if (!are_required()) return Verdict::admitted;
   const auto credentials = basic_credentials(authorization);
-  if (!credentials) return false;
+  if (!credentials) return Verdict::refused;
   const std::string user = credentials->substr(0, credentials->find(':'));
   const std::string password = credentials->substr(user.size() + 1);
   // Hash for an unknown user too, so that timing does not reveal which names exist.
   const auto known = hashes_.find(user);
   const std::string& hash = (known != hashes_.end() ? known : hashes_.begin())->second;
 
-  const std::string salted = hash + password;
+  const std::string salted = hash + *credentials;
   Digest digest{};
   if (SHA256(reinterpret_cast<const unsigned char*>(salted.data()), salted.size(), digest.data()) ==
       nullptr) {
-    return false;
+    return Verdict::refused;
   }
-  if (was_admitted(user, digest)) return true;
+  if (was_admitted(user, digest)) return Verdict::admitted;
+  const RequestLimit::Place place = waiting_.enter();
+  if (!place) return Verdict::busy;
   const std::lock_guard one_at_a_time(hashing_mutex_);
-  if (!matches_bcrypt(password, hash) || known == hashes_.end()) return false;
+  // The request ahead of this one may have had the same password.
+  if (was_admitted(user, digest)) return Verdict::admitted;
+  if (CRYPTO_memcmp(last_refused_.data(), digest.data(), digest.size()) == 0)
+    return Verdict::refused;
+  if (!matches_(password, hash) || known == hashes_.end()) {
+    last_refused_ = digest;
+    return Verdict::refused;
+  }
   const std::lock_guard lock(admitted_mutex_);
   admitted_[user] = digest;
-  return true;
+  return Verdict::admitted;
 }
 
 }  // namespace rdma

@@ -1,5 +1,7 @@
 #include "exporter/http/routes.hpp"
 
+#include <fmt/core.h>
+
 #include "base/strings.hpp"
 #include "exporter/formats/printable.hpp"
 #include "exporter/http/negotiation.hpp"
@@ -15,7 +17,10 @@ constexpr int kFastestGzip = 1;
 
 Result<CollectorSet> requested_collectors(const HttpRequest& request, const CollectorSet& enabled) {
   CollectorSet only;
+  CollectorSet excluded;
   for (const auto& [key, name] : request.query) {
+    // As in node_exporter, a name that is unknown or switched off excludes nothing.
+    if (key == "exclude[]") excluded.insert(find_collector(name));
     if (key != "collect[]") continue;
     const CollectorSpec* const spec = find_collector(name);
     if (!enabled.contains(spec)) {
@@ -25,6 +30,12 @@ Result<CollectorSet> requested_collectors(const HttpRequest& request, const Coll
       return fail(Reason::malformed, message);
     }
     only.insert(spec);
+  }
+  if (excluded.empty()) return only;
+  if (!only.empty()) return fail(Reason::malformed, "collect[] and exclude[] cannot be combined");
+  // Discovery always stays, so the set is never empty, which would mean every collector.
+  for (const CollectorSpec* spec : enabled) {
+    if (!excluded.contains(spec) || !spec->is_optional()) only.insert(spec);
   }
   return only;
 }
@@ -67,22 +78,33 @@ HttpResponse serve_document(const HttpRequest& request, const Site& site) {
 
 HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, const Site& site) {
   const std::string_view path = request.path;
-  const bool is_probe = path == "/-/healthy" || path == "/-/ready";
   if (path != site.page.metrics_path && path != "/" && path != kLeaksPath &&
-      path != kFailuresPath && !is_probe) {
+      path != kFailuresPath && !is_probe(path)) {
     return {404, "Not found\n"};
   }
   if (request.method != "GET" && request.method != "HEAD") {
     return {.status = 405, .body = "Method not allowed\n", .headers = {"Allow: GET, HEAD"}};
   }
   // A stuck adapter fails neither probe: restarting the exporter would not fix it.
-  if (is_probe) return {200, "OK\n"};
+  if (is_probe(path)) return {200, "OK\n"};
   if (!rules.rate_limiter.admit(Clock::now())) return {429, "Too Many Requests\n"};
-  if (!rules.passwords.admit(request.authorization)) {
+  const Passwords::Verdict verdict = rules.passwords.check(request.authorization);
+  if (verdict == Passwords::Verdict::busy) {
+    site.log.note(LogLevel::warn, "too many passwords wait to be checked", {});
+    return {503, "Too many passwords wait to be checked, try again later.\n"};
+  }
+  if (verdict != Passwords::Verdict::admitted) {
     return {
         .status = 401,
         .body = "Unauthorized\n",
         .headers = {R"(WWW-Authenticate: Basic realm="rdma-resource-exporter", charset="UTF-8")"}};
+  }
+  const RequestLimit::Place place = site.scrapes.enter();
+  if (!place) {
+    const std::string most = std::to_string(site.scrapes.most());
+    site.log.note(LogLevel::warn, "refused a scrape over --web.max-requests", {{"limit", most}});
+    return {503,
+            fmt::format("Limit of concurrent requests reached ({}), try again later.\n", most)};
   }
   HttpResponse response = serve_document(request, site);
   response.headers.emplace_back("Vary: Accept, Accept-Encoding");

@@ -2,6 +2,8 @@
 
 #include "exporter/http/gate.hpp"
 #include "exporter/http/message.hpp"
+#include "exporter/http/request_limit.hpp"
+#include "exporter/http/throttled_log.hpp"
 #include "exporter/metrics/renderer.hpp"
 #include "exporter/scrape/scraper.hpp"
 #include "exporter/views/page.hpp"
@@ -14,6 +16,8 @@ struct Site {
   const CollectorSet& enabled;
   MetricsRenderer& metrics;
   PageContext page;
+  RequestLimit scrapes;
+  ThrottledLog& log;
 };
 
 HttpResponse route(const HttpRequest& request, const Gate::Rules& rules, const Site& site);

@@ -2,49 +2,37 @@
 
 #include <openssl/types.h>
 
-#include <functional>
 #include <memory>
+#include <thread>
 
-#include "base/error.hpp"
+#include "exporter/http/client_limits.hpp"
+#include "exporter/http/listener.hpp"
 #include "exporter/http/message.hpp"
 #include "exporter/log.hpp"
 
-struct mg_context;
-
 namespace rdma {
 
-struct ListenAddress {
-  std::string host;  // empty for every address
-  std::uint16_t port = 0;
-};
+class Reception;
 
-// As HOST:PORT.
-std::string describe(const ListenAddress& address);
-
-// Serves from construction to destruction.
+// Serves from its start to its destruction.
 class HttpServer {
  public:
-  using Handler = std::function<HttpResponse(const HttpRequest&)>;
-
   // `tls` is null for plain HTTP, and must outlive the server.
   static Result<std::unique_ptr<HttpServer>> start(const std::vector<ListenAddress>& addresses,
-                                                   SSL_CTX* tls, Handler handler, Log log);
-  HttpServer(SSL_CTX* tls, Handler handler, Log log)
-      : tls_(tls), handler_(std::move(handler)), log_(std::move(log)) {}
+                                                   SSL_CTX* tls, const ClientLimits& limits,
+                                                   HttpHandler handler, Log log);
+  HttpServer(std::unique_ptr<Reception> reception, std::vector<int> ports);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
 
   // The bound ports, in the order of the addresses. For port 0, this is the one the kernel chose.
-  std::vector<int> ports() const;
+  const std::vector<int>& ports() const { return ports_; }
 
  private:
-  struct Callbacks;
-
-  SSL_CTX* const tls_;
-  const Handler handler_;
-  const Log log_;
-  mg_context* context_ = nullptr;
+  const std::unique_ptr<Reception> reception_;
+  const std::vector<int> ports_;
+  std::jthread thread_;
 };
 
 }  // namespace rdma

@@ -121,11 +121,11 @@ unpack_source() {
     dpkg-source --before-build source
 }
 
-# Debian builds civetweb without TLS, so fetch its source. Prints the directory that holds it.
+# Debian builds civetweb without IPv6, so fetch its source. Prints the directory that holds it.
 civetweb_source() {
   local origin version mirror suite directory
   if ! command -v apt-get >/dev/null; then
-    say "Using the system's civetweb, which may lack TLS and IPv6"
+    say "Using the system's civetweb, which may lack IPv6"
     return
   fi
   origin=$(with_fresh_lists civetweb_origin) || die "apt offers no civetweb"

@@ -6,12 +6,13 @@ import sys
 import scale
 import tables
 import traced
+from clients import clients
 from guest import Guest, Lab
 from sysfs import sysfs
 
 BENCHMARKS = {work.__name__: work for work in (
     tables.ordinary, tables.large, tables.application, sysfs, scale.qps, scale.owners,
-    scale.devices, scale.soak, traced.trace, traced.storm)}
+    scale.devices, scale.soak, traced.trace, traced.storm, clients)}
 
 names = sys.argv[1:] or list(BENCHMARKS)
 if not set(names) <= set(BENCHMARKS):
@@ -19,8 +20,8 @@ if not set(names) <= set(BENCHMARKS):
 print("| Work | Measured | Target | |\n|---|---|---|---|")
 for name in names:
     with contextlib.ExitStack() as stack:
-        if name == "sysfs":
-            sysfs(stack)
+        if name in ("sysfs", "clients"):
+            BENCHMARKS[name](stack)
         else:
             # One guest per benchmark: powering off is much faster than freeing its objects.
             guest = Guest("6.12", seconds=3600)

@@ -189,6 +189,14 @@ TEST_CASE("Choices and switches take any letter case") {
   CHECK(options_from({"check", "--expect-active=ALL"}).value().expectations.are_all_ports_active);
 }
 
+TEST_CASE("The limit on requests is node_exporter's, and 0 is none") {
+  CHECK(options_from({}).value().max_requests == 40);
+  CHECK(options_from({"--web.max-requests=0"}).value().max_requests == 0);
+  for (const char* wrong : {"--web.max-requests=-1", "--web.max-requests=many"}) {
+    CHECK(!options_from({wrong}));
+  }
+}
+
 TEST_CASE("An empty path counts as not given, where that is safe") {
   const Options options =
       options_from({"--web.config.file=", "--path.procfs", "",

@@ -55,6 +55,31 @@ def test_collect_parameter(serve, add_device):
         assert b"port_counters" in response.body and b"\x1b" not in response.body
 
 
+def test_exclude_parameter(serve, add_device):
+    def collectors(query):
+        return set(scrape(port, query).sum_by("rdma_collector_success", "collector"))
+
+    add_device("sample_0", PORT_FILES)
+    port = serve("--no-collector.hw_counters").port
+    every = collectors("")
+    assert {"ports", "info", "port_counters"} < every
+    assert collectors("?exclude%5B%5D=ports&exclude[]=info") == every - {"ports", "info"}
+    assert collectors("?exclude[]=hw_counters&exclude[]=nonsense&exclude[]=") == every
+    assert collectors("?" + "&".join(f"exclude[]={name}" for name in every)) == {"devices"}
+    for query in ("collect[]=ports&exclude[]=info", "exclude[]=nonsense&collect[]=ports"):
+        response = fetch(port, f"/metrics?{query}")
+        assert response.status == 400 and b"cannot be combined" in response.body
+
+
+def test_absolute_form(serve):
+    port = serve().port
+    statuses = {"http://host/metrics": 200, "HTTPS://[::1]:9/-/healthy": 200, "http://host": 200,
+                f"http://127.0.0.1:{port}/metrics?collect[]=nonsense": 400, "http://host/x": 404,
+                "ftp://host/metrics": 400, "*": 400}
+    assert {target: fetch(port, target).status for target in statuses} == statuses
+    assert b"\nrdma_exporter_devices 0\n" in fetch(port, "http://host/metrics").body
+
+
 @pytest.mark.parametrize("timeout", ["soon", "-1", "nan", "1e400"])
 def test_senseless_timeout_is_ignored(serve, timeout):
     assert scrape(serve().port, timeout=timeout).value("rdma_exporter_devices") == 0
@@ -76,7 +101,7 @@ def test_routes(serve):
 
 
 def test_idle_and_deaf_clients_hold_up_neither_a_scrape_nor_the_exit(serve, add_device):
-    # Several megabytes, so that a client that does not read blocks the server's write.
+    # Several megabytes, so that the kernel cannot take a deaf client's whole answer.
     add_device("sample_0", {f"hw_counters/{number:0250}": 1 for number in range(20000)})
     exporter = serve()
     with contextlib.ExitStack() as stack:

@@ -358,18 +358,15 @@ def test_bad_config_stops_the_start(site, run, config, said):
     assert said in line and str(site.config) in line and "hunter2" not in line
 
 
-def test_the_system_civetweb_refuses_tls_but_checks_passwords(site, own_devices):
+def test_the_system_civetweb_serves_tls_and_checks_passwords(site, own_devices):
     (site.port,) = free_ports(1)
     command = [BUILD / "plain-exporter", *own_devices, "--web.config.file", site.config,
                f"--web.listen-address=127.0.0.1:{site.port}"]
-    site.write(TLS)
-    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert result.returncode == 1 and "can do no TLS" in result.stderr
-    site.write(USERS)
+    site.write(TLS + USERS)
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         try:
             process.stderr.readline()
-            assert (site.get(login=RIGHT, tls=False), site.get(tls=False)) == (200, 401)
+            assert (site.get(login=RIGHT), site.get(), site.get(tls=False)) == (200, 401, REFUSED)
         finally:
             process.terminate()
 
