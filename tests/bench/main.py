@@ -6,14 +6,14 @@ import sys
 import scale
 import tables
 import traced
+from clients import clients
 from guest import Guest, Lab
 from replay import replay
 from sysfs import sysfs
 
 BENCHMARKS = {work.__name__: work for work in (
-    tables.ordinary, tables.large, tables.worst, tables.application, sysfs, replay, scale.qps,
-    scale.owners,
-    scale.devices, scale.soak, traced.trace, traced.storm)}
+    tables.ordinary, tables.large, tables.worst, tables.application, sysfs, replay, clients,
+    scale.qps, scale.owners, scale.devices, scale.soak, traced.trace, traced.storm)}
 
 names = sys.argv[1:] or list(BENCHMARKS)
 if not set(names) <= set(BENCHMARKS):
@@ -21,7 +21,7 @@ if not set(names) <= set(BENCHMARKS):
 print("| Work | Measured | Target | |\n|---|---|---|---|")
 for name in names:
     with contextlib.ExitStack() as stack:
-        if name in ("sysfs", "replay"):
+        if name in ("sysfs", "replay", "clients"):
             BENCHMARKS[name](stack)
         else:
             # One guest per benchmark: powering off is much faster than freeing its objects.
