@@ -13,7 +13,7 @@ run_clang_tidy() {
   done < <(find build-lint -name unity_0_cxx.cxx)
   # The analyzer's usual budget for each function would take most of the time of all tests.
   run-clang-tidy -p build-lint -j "$(nproc)" -quiet -config "$(<.clang-tidy)" \
-    -extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=10000} >build-lint/report 2>&1 || {
+    -extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=10000} '\.c(xx|pp)?$' >build-lint/report 2>&1 || {
     cat build-lint/report
     die "clang-tidy has objections"
   }
