@@ -25,10 +25,6 @@ bool can_read_by_change(const TableReading& reading) {
          count <= settings.max_objects;
 }
 
-std::shared_ptr<const Census> census_of(const TableReading& reading) {
-  return reading.walk.with_table([](const ObjectTable& table) { return table.census(); });
-}
-
 }  // namespace
 
 // One walk by id. Its functions give false if only a dump can make the count add up.
@@ -38,7 +34,7 @@ class ChangeReader::Attempt {
       : reader_(reader), reading_(reading), is_in_step_(is_in_step) {}
 
   bool read_changes(const Ids& traced) {
-    const auto census = census_of(reading_);
+    const auto census = reading_.census();
     for (const OwnerId& process : census->processes) {
       if (!reading_.context.proc.is_running(process)) exited_.insert(process);
     }
@@ -173,7 +169,7 @@ class ChangeReader::Attempt {
 
 bool ChangeReader::is_dump_due(const TableReading& reading) const {
   const Duration since = reading.context.host.now() - read_whole_at_;
-  return is_of(reading, nldev::kQpTable) && census_of(reading)->has_objects_without_port &&
+  return is_of(reading, nldev::kQpTable) && reading.census()->has_objects_without_port &&
          since / kSweepsBetweenDumps >= sweep_period(reading);
 }
 

@@ -26,6 +26,9 @@ struct TableReading {
   std::function<bool(const nldev::Resource&, Time now)> take;
 
   std::uint32_t device() const { return context.device.nldev->index; }
+  std::shared_ptr<const Census> census() const {
+    return walk.with_table([](const ObjectTable& known) { return known.census(); });
+  }
 
   // The kernel's count as of this scrape's summary, and as of now. Absent if that has failed.
   std::optional<std::uint64_t> count() const {

@@ -74,10 +74,6 @@ std::int64_t pinned_by(const OwnerId& process, ProcReader& proc) {
   return owner && owner->pinned_bytes ? static_cast<std::int64_t>(*owner->pinned_bytes / 1024) : -1;
 }
 
-std::shared_ptr<const Census> census_of(const TableReading& reading) {
-  return reading.walk.with_table([](const ObjectTable& table) { return table.census(); });
-}
-
 }  // namespace
 
 bool Witnesses::Witness::speak(std::int64_t changes, Time now) {
@@ -93,7 +89,7 @@ void Witnesses::Witness::weigh(std::int64_t changes, Time now) {
 }
 
 Witnesses::Suspects Witnesses::hear(const TableReading& reading) {
-  const auto census = census_of(reading);
+  const auto census = reading.census();
   const Time now = reading.context.host.now();
   users_.clear();
   read_users(reading, fullest_pds(*census), users_);
@@ -127,7 +123,7 @@ void Witnesses::weigh(const TableReading& reading) {
 }
 
 void Witnesses::remember(const TableReading& reading) {
-  const auto census = census_of(reading);
+  const auto census = reading.census();
   auto pinned_before = std::exchange(pinned_, {});
   for (const OwnerId& owner : census->processes) {
     (pinned_[owner] = pinned_before[owner]).figure = pinned_by(owner, reading.context.proc);

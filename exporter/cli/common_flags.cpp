@@ -82,11 +82,6 @@ void add_collector_flags(std::vector<Flag>& flags, CollectorSet& enabled) {
   }
 }
 
-Result<Duration> parse_sweep_period(std::string_view text) {
-  const bool is_zero = is_one_of(lowercase(trim(text)), {"0", "0s", "0m", "0h"});
-  return is_zero ? Duration() : parse_duration(text);
-}
-
 }  // namespace
 
 std::vector<Flag> common_flags(Options& options) {
@@ -166,10 +161,10 @@ std::vector<Flag> common_flags(Options& options) {
        into(scraper.max_age, parse_duration)},
       {{"sweep.mrs", "DURATION", "The time in which each MR of a large table is read again"},
        "1h",
-       into(settings.sweeps.mrs, parse_sweep_period)},
+       into(settings.sweeps.mrs, parse_duration_or_zero)},
       {{"sweep.states", "DURATION", "The same for QPs and the other kinds, whose states change"},
        "5m",
-       into(settings.sweeps.states, parse_sweep_period)},
+       into(settings.sweeps.states, parse_duration_or_zero)},
       {{"limit.objects", "N", "Objects read from one table"},
        number(settings.max_objects),
        into(settings.max_objects, parse_count)},

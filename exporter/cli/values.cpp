@@ -80,6 +80,11 @@ Result<Duration> parse_duration(std::string_view text) {
   return std::chrono::round<Duration>(Seconds(*seconds));
 }
 
+Result<Duration> parse_duration_or_zero(std::string_view text) {
+  const bool is_zero = parse_number<double>(text) == 0.0 || parse_seconds(trim(text)) == 0.0;
+  return is_zero ? Duration() : parse_duration(text);
+}
+
 Result<std::size_t> parse_count(std::string_view text) {
   const auto count = parse_number<std::size_t>(text);
   if (count.value_or(0) == 0) return expected("a whole number above 0");

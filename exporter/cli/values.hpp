@@ -10,6 +10,7 @@ Result<std::vector<ListenAddress>> parse_listen_addresses(std::string_view text)
 Result<std::string> parse_url_path(std::string_view text);
 Result<std::string> parse_path(std::string_view text);
 Result<Duration> parse_duration(std::string_view text);
+Result<Duration> parse_duration_or_zero(std::string_view text);
 Result<std::size_t> parse_count(std::string_view text);
 Result<std::size_t> parse_count_or_zero(std::string_view text);
 Result<std::uint64_t> parse_size(std::string_view text);

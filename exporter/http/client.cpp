@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <memory>
 
 #include "base/time.hpp"
 

@@ -3,6 +3,8 @@
 #include <bpf/libbpf.h>
 #include <malloc.h>
 
+#include <algorithm>
+
 #include "host/trace/count_reader.hpp"
 #include "host/trace/privileges.hpp"
 #include "host/trace/site_finder.hpp"

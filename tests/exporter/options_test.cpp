@@ -149,6 +149,15 @@ TEST_CASE("Durations are read as in Prometheus and systemd") {
   CHECK(parse_duration("1H5M").error().message.starts_with("M can mean minutes or months"));
 }
 
+TEST_CASE("A sweep period of zero is taken in any unit") {
+  for (const char* zero : {"0", " 0.0 ", "0s", "0ms", "0H", "0m0s"}) {
+    INFO(zero);
+    CHECK(parse_duration_or_zero(zero) == Duration());
+  }
+  CHECK(parse_duration_or_zero("90") == std::chrono::seconds(90));
+  for (const char* wrong : {"", "-1s", "never"}) CHECK(!parse_duration_or_zero(wrong));
+}
+
 TEST_CASE("Sizes are read as in Kubernetes") {
   const std::map<std::string, std::uint64_t> bytes = {{"4096", 4096},
                                                       {"1B", 1},
