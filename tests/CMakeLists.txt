@@ -35,7 +35,8 @@ add_dependencies(guest-programs rdma-resource-exporter plain-exporter rdma-workl
 find_package(Catch2 REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
 add_executable(unit-tests ${unit_sources})
-target_compile_definitions(unit-tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+target_compile_definitions(unit-tests PRIVATE CATCH_CONFIG_ENABLE_PAIR_STRINGMAKER
+                           TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
                            LEAKY_PLUGIN="$<TARGET_FILE:rdma-leaky-plugin>")
 add_dependencies(unit-tests rdma-leaky-plugin)
 target_link_libraries(unit-tests PRIVATE rdma_exporter leak_histories civetweb Catch2::Catch2WithMain)

@@ -43,6 +43,7 @@ struct Changing : Scene {
 
   void check_next_scrape(Duration after = 15s) {
     const View view = next_scrape(after);
+    CAPTURE(warnings());
     REQUIRE(objects_in(view) == kernel.objects());
     if (&kTable == &nldev::kMrTable) {
       REQUIRE(without_zeros(view.sum_by("rdma_process_mr_bytes", "pid")) == kernel.bytes());
@@ -174,13 +175,16 @@ TEST_CASE_METHOD(Changing<nldev::kMrTable>,
     kernel.make(101, 1);
   };
   // A dump resumes by position, so it sees more objects only if the table grows meanwhile.
-  host->between_datagrams = [&](const FakeHost::Asked&) { kernel.make(101, 1); };
+  host->between_datagrams = [&](const FakeHost::Asked&) {
+    if (host->dumped_entries < 1000) kernel.make(101, 1);
+  };
   meanwhile = [&, requests = 0](const FakeHost::Asked& asked) mutable {
     if (asked.command == RDMA_NLDEV_CMD_RES_MR_GET && ++requests % 40 == 0) replace();
   };
   for (int round = 0; round < 5; ++round) {
     const View view = next_scrape();
     const Sums shown = objects_in(view);
+    CAPTURE(round, shown, warnings());
     CHECK(shown.at("100") == 200);
     CHECK(200 + shown.at("101") == view.sum("rdma_resource_current", {{"resource", "mr"}}));
   }

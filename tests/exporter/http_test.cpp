@@ -50,7 +50,7 @@ class LoggedLines {
   Log log() {
     return [this](LogLevel, std::string_view message, const LogFields& fields) {
       const std::lock_guard lock(mutex_);
-      text_.append(message).append(" " + format_log_fields(LogFormat::logfmt, fields) + "\n");
+      text_.append(message).append(format_log_fields(LogFormat::logfmt, fields) + "\n");
     };
   }
   std::string text() {

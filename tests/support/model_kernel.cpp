@@ -5,11 +5,6 @@
 #include "tests/support/wire.hpp"
 
 namespace rdma {
-namespace {
-
-std::string label_of(std::uint32_t pid) { return pid != 0 ? std::to_string(pid) : ""; }
-
-}  // namespace
 
 FakeHost::Objects& ModelKernel::objects_of(const nldev::Table& table) {
   return scene_.host->devices.at(scene_.device).tables.at(table.name);
@@ -86,7 +81,7 @@ Sums ModelKernel::objects() const {
   std::map<std::uint32_t, double> by_pid;
   for (const auto& [id, held] : held_) ++by_pid[held.pid];
   Sums sums;
-  for (const auto& [pid, sum] : by_pid) sums[label_of(pid)] = sum;
+  for (const auto& [pid, sum] : by_pid) sums[std::to_string(pid)] = sum;
   return sums;
 }
 
@@ -94,7 +89,7 @@ Sums ModelKernel::bytes() const {
   std::map<std::uint32_t, double> by_pid;
   for (const auto& [id, held] : held_) by_pid[held.pid] += static_cast<double>(held.bytes);
   Sums sums;
-  for (const auto& [pid, sum] : by_pid) sums[label_of(pid)] = sum;
+  for (const auto& [pid, sum] : by_pid) sums[std::to_string(pid)] = sum;
   return sums;
 }
 
