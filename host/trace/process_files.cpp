@@ -74,7 +74,7 @@ ProcessFiles::FileRef ProcessFiles::open_regular(const Descriptor& found,
       ElfFile::open(Descriptor(::open(again.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)));
   std::size_t bytes = file ? file->bytes() : 0;
   for (const auto& [key, other] : open_) bytes += other ? other->bytes() : 0;
-  if (bytes > ElfFile::kMaxBytes || open_.size() == kMaxOpenFiles) close_all();
+  if (bytes > ElfFile::kMaxBytes || open_.size() == kMaxOpenFiles) open_.clear();
   return open_[identity] = std::move(file);
 }
 

@@ -22,8 +22,9 @@ struct MappedFile {
 // The files with code, from the text of /proc/PID/maps.
 std::vector<MappedFile> parse_mappings(std::string_view maps);
 
-// Opens the files that traced processes have mapped, wherever their roots are, and keeps those that
-// it has opened, since the ranks of a job share them.
+// Opens the files that traced processes have mapped, wherever their roots are, and keeps them
+// open within a budget. libdw can expand a small file beyond any budget, so use this only in
+// run_confined().
 class ProcessFiles {
  public:
   using FileRef = std::shared_ptr<ElfFile>;
@@ -36,7 +37,6 @@ class ProcessFiles {
   FileRef open(std::uint32_t pid, const MappedFile& mapped);
   // The debug file that the process's own root has for that build. Nothing is ever downloaded.
   FileRef open_debug_file(std::uint32_t pid, const std::string& build_id);
-  void close_all() { open_.clear(); }
 
  private:
   using Identity = std::tuple<dev_t, ino_t, off_t, time_t, long>;

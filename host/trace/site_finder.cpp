@@ -1,23 +1,19 @@
 #include "host/trace/site_finder.hpp"
 
 #include <bpf/libbpf.h>
-#include <re2/re2.h>
 
 #include <csignal>
 #include <cstring>
 
-#include "host/trace/symbols.hpp"
+#include "host/trace/site_names.hpp"
 
 namespace rdma {
 namespace {
 
-// Open files are closed after this long without a sample.
-constexpr int kIdleMilliseconds = 3000;
+constexpr int kStopCheckMilliseconds = 3000;
 // The thread may work for this long at once, and beyond that for one part in kRestFactor.
 constexpr Duration kBurst = std::chrono::seconds(5);
 constexpr int kRestFactor = 10;
-constexpr std::size_t kMaxNamedFrames = 16;
-constexpr std::size_t kMaxFilePathBytes = 400;
 
 std::uint64_t id_of(const std::vector<UnwoundFrame>& frames) {
   std::uint64_t id = 1;
@@ -28,11 +24,8 @@ std::uint64_t id_of(const std::vector<UnwoundFrame>& frames) {
   return id;
 }
 
-// Much of libibverbs is inline functions of its headers.
-bool is_inlined_verb(const CallFrame& frame) {
-  static const RE2 pattern(R"((^|/)(infiniband/(verbs|\w+dv)|rdma/rdma_(verbs|cma))\.h:\d+$)",
-                           RE2::Latin1);
-  return RE2::PartialMatch(frame.source, pattern);
+bool has_names(const CallSite& site) {
+  return std::ranges::any_of(site.frames, [](const auto& one) { return !one.function.empty(); });
 }
 
 // The commands wait for signals, which they can only if no other thread takes them.
@@ -53,7 +46,7 @@ SiteFinder::SiteFinder(const Roots& roots, const Probes& probes)
     : ring_(probes.map("samples")),
       layouts_(probes.map("layouts")),
       paths_(probes.map("paths")),
-      files_(roots),
+      roots_(roots),
       thread_(start_without_signals([this](const std::stop_token& stop) { run(stop); })) {}
 
 void SiteFinder::run(const std::stop_token& stop) {
@@ -63,16 +56,14 @@ void SiteFinder::run(const std::stop_token& stop) {
     try {
       self.learn(*static_cast<const trace_sample*>(sample));
     } catch (const std::bad_alloc&) {
-      self.files_.close_all();
+      return 0;  // A later call by this path is sampled again.
     }
     self.rest_after(began);
     return 0;
   };
   const std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> ring(
       ring_buffer__new(ring_, take, this, nullptr), ring_buffer__free);
-  while (ring && !stop.stop_requested()) {
-    if (ring_buffer__poll(ring.get(), kIdleMilliseconds) == 0) files_.close_all();
-  }
+  while (ring && !stop.stop_requested()) ring_buffer__poll(ring.get(), kStopCheckMilliseconds);
 }
 
 void SiteFinder::rest_after(Time began) {
@@ -83,17 +74,19 @@ void SiteFinder::rest_after(Time began) {
 }
 
 void SiteFinder::learn(const trace_sample& sample) {
-  const std::vector<UnwoundFrame> frames = unwind(sample, files_);
+  const std::vector<UnwoundFrame> frames = unwind(roots_, sample);
   if (frames.empty()) return;
   const std::uint64_t id = id_of(frames);
-  const bool is_new = find(id) == nullptr;
-  if (is_new && sites_.size() == kMaxSites) forget_all();
+  SiteRef site = find(id);
+  if (!site && sites_.size() == kMaxSites) forget_all();
   // First, since naming can take seconds, in which a busy path would go on being sampled.
   teach(sample, frames, id);
-  SiteRef site =
-      is_new ? std::make_shared<const CallSite>(name_site(sample.pid, frames, id)) : nullptr;
+  // The process that showed this site first may have exited before its files were read.
+  if (!site || !has_names(*site)) {
+    site = std::make_shared<const CallSite>(CallSite{id, name_frames(roots_, sample.pid, frames)});
+  }
   const std::lock_guard lock(mutex_);
-  if (is_new) sites_[id] = std::move(site);
+  sites_[id] = std::move(site);
   sites_of_samples_[samples_.emplace_back(sample.id)] = id;
   if (samples_.size() > kMaxSamples) {
     sites_of_samples_.erase(samples_.front());
@@ -119,26 +112,6 @@ void SiteFinder::teach(const trace_sample& sample, const std::vector<UnwoundFram
   if (row == std::end(known.slots)) row = &known.slots[replaced_layouts_++ % TRACE_LAYOUTS];
   std::ranges::copy(slots, *row);
   layouts_.store(sample.depth, known);
-}
-
-CallSite SiteFinder::name_site(std::uint32_t pid, const std::vector<UnwoundFrame>& frames,
-                               std::uint64_t id) {
-  CallSite site{id};
-  for (const UnwoundFrame& frame : frames) {
-    ProcessFiles::FileRef file = files_.open(pid, frame.mapped);
-    if (file && !file->has_debug_sections()) {
-      if (auto debug = files_.open_debug_file(pid, file->build_id())) file = std::move(debug);
-    }
-    for (CallFrame& named : file ? name_address(*file, frame.offset) : std::vector<CallFrame>(1)) {
-      if (site.frames.size() == kMaxNamedFrames) break;
-      if (site.frames.empty() && is_inlined_verb(named)) continue;
-      named.file = frame.mapped.path.substr(0, kMaxFilePathBytes);
-      named.build_id = frame.build_id;
-      named.offset = frame.offset;
-      site.frames.push_back(std::move(named));
-    }
-  }
-  return site;
 }
 
 // The paths that are still in use are then learned again.

@@ -30,14 +30,13 @@ class SiteFinder {
   void learn(const trace_sample& sample);
   void teach(const trace_sample& sample, const std::vector<UnwoundFrame>& frames,
              std::uint64_t site);
-  CallSite name_site(std::uint32_t pid, const std::vector<UnwoundFrame>& frames, std::uint64_t id);
   void forget_all();
   void rest_after(Time began);
 
   const int ring_;
   const BpfMap<trace_depth, trace_layouts> layouts_;
   const BpfMap<__u64, __u64> paths_;
-  ProcessFiles files_;
+  const Roots roots_;
   std::size_t replaced_layouts_ = 0;
   Time paid_until_;
 

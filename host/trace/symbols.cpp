@@ -127,8 +127,12 @@ std::string readable_name(const char* symbol) {
   return readable.size() > kMaxNameBytes ? readable.substr(0, kMaxNameBytes) + "..." : readable;
 }
 
+std::string function_at(const ElfFile& file, std::uint64_t address) {
+  return readable_name(symbol_at(file.elf(), address));
+}
+
 std::vector<CallFrame> name_address(ElfFile& file, std::uint64_t address) {
-  std::vector<CallFrame> frames = {{readable_name(symbol_at(file.elf(), address))}};
+  std::vector<CallFrame> frames = {{function_at(file, address)}};
   Dwarf_Die unit{};
   if (file.dwarf() == nullptr || !find_unit(file.dwarf(), address, unit)) return frames;
   for (Dwarf_Die& call : inlined_calls_at(unit, address)) {

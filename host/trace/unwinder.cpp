@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "host/trace/confinement.hpp"
+
 namespace rdma {
 namespace {
 
@@ -151,8 +153,11 @@ class Unwinder {
 
 }  // namespace
 
-std::vector<UnwoundFrame> unwind(const trace_sample& sample, ProcessFiles& files) {
-  std::vector<UnwoundFrame> frames = Unwinder(sample, files).run();
+std::vector<UnwoundFrame> unwind(const Roots& roots, const trace_sample& sample) {
+  auto frames = gather_confined<UnwoundFrame>([&](const Sender<UnwoundFrame>& send) {
+    ProcessFiles files(roots);
+    std::ranges::for_each(Unwinder(sample, files).run(), send);
+  });
   // The program's _start lies beyond the C library's frames.
   if (frames.size() > 2 && is_c_library(frames[frames.size() - 2])) frames.pop_back();
   while (!frames.empty() && is_c_library(frames.back())) frames.pop_back();

@@ -10,10 +10,15 @@ struct UnwoundFrame {
   std::string build_id;
   std::uint64_t offset = 0;         // of the call, in the file's own addresses
   std::optional<std::size_t> slot;  // the word of the stack that holds this return address
+
+  template <typename Archive>
+  friend void transfer(Archive& archive, UnwoundFrame& frame) {
+    archive(frame.mapped.inode, frame.mapped.path, frame.build_id, frame.offset, frame.slot);
+  }
 };
 
 // The frames of a sample from the caller of the verb outwards, without the C library's own start.
 // It follows the files' call frame information, so it needs no frame pointers.
-std::vector<UnwoundFrame> unwind(const trace_sample& sample, ProcessFiles& files);
+std::vector<UnwoundFrame> unwind(const Roots& roots, const trace_sample& sample);
 
 }  // namespace rdma
