@@ -13,7 +13,13 @@ namespace {
 
 void append_sample_value(std::string& out, double value) {
   std::array<char, 32> digits{};
-  // Counts read better without an exponent.
+  // Most values are counts, which are much quicker to write as integers.
+  if (value >= 1 && value < 0x1p53 && value == std::floor(value)) {
+    const auto count = static_cast<std::uint64_t>(value);
+    out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), count).ptr);
+    return;
+  }
+  // Large figures read better without an exponent.
   const auto format =
       value < 1e20 && value >= 1 ? std::chars_format::fixed : std::chars_format::general;
   out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value, format).ptr);
@@ -26,7 +32,9 @@ void append_series(std::string& out, std::string_view name, const SeriesLabels& 
   out += name;
   char separator = '{';
   for (const auto& label : labels) {
-    out.append(1, separator).append(label.name).append("=");
+    out += separator;
+    out += label.name;
+    out += '=';
     append_quoted(out, label.value);
     separator = ',';
   }
@@ -50,7 +58,11 @@ void append_histogram(std::string& out, const std::string& name,
 
 // prometheus-cpp writes only the older text format.
 std::string render_openmetrics(const std::vector<prometheus::MetricFamily>& families) {
+  constexpr std::size_t kUsualLineBytes = 100;
+  std::size_t lines = 0;
+  for (const prometheus::MetricFamily& family : families) lines += family.metric.size() + 2;
   std::string out;
+  out.reserve(lines * kUsualLineBytes);
   for (const prometheus::MetricFamily& family : families) {
     const bool is_counter = family.type == prometheus::MetricType::Counter;
     const bool is_histogram = family.type == prometheus::MetricType::Histogram;

@@ -23,10 +23,12 @@ void append_hex_escapes(std::string& out, std::string_view bytes) {
   for (const char byte : bytes) out += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
 }
 
+bool is_plain_ascii(std::string_view bytes) {
+  return std::ranges::all_of(bytes, [](char byte) { return byte >= ' ' && byte <= '~'; });
+}
+
 std::string printable(std::string_view bytes) {
-  if (std::all_of(bytes.begin(), bytes.end(), [](char c) { return c >= ' ' && c <= '~'; })) {
-    return std::string(bytes);
-  }
+  if (is_plain_ascii(bytes)) return std::string(bytes);
   std::string text;
   const char* position = bytes.data();
   const char* const end = position + bytes.size();
@@ -46,10 +48,15 @@ std::string printable(std::string_view bytes) {
 }
 
 void append_quoted(std::string& out, std::string_view text) {
+  const auto needs_escape = [](char one) { return one == '\\' || one == '"' || one == '\n'; };
   out += '"';
-  for (const char character : text) {
-    if (character == '\\' || character == '"' || character == '\n') out += '\\';
-    out += character == '\n' ? 'n' : character;
+  for (const char* rest = text.begin(); rest != text.end();) {
+    const char* const special = std::find_if(rest, text.end(), needs_escape);
+    out.append(rest, static_cast<std::size_t>(special - rest));
+    if (special == text.end()) break;
+    out += '\\';
+    out += *special == '\n' ? 'n' : *special;
+    rest = special + 1;
   }
   out += '"';
 }

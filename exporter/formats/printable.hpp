@@ -9,6 +9,9 @@ namespace rdma {
 // print to a terminal: invalid bytes, and control characters other than newline, become \xNN.
 std::string printable(std::string_view bytes);
 
+// Such text is printable as it stands.
+bool is_plain_ascii(std::string_view bytes);
+
 // Writes each byte as \xNN.
 void append_hex_escapes(std::string& out, std::string_view bytes);
 

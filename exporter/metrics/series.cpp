@@ -22,7 +22,9 @@ prometheus::ClientMetric::Histogram buckets_of(const Histogram& times) {
 
 prometheus::MetricFamily family_of(const Metric& metric, std::vector<Sample*> samples) {
   // Drivers repeat names, and two odd names may print alike. The first of them is kept.
-  std::ranges::stable_sort(samples, {}, &Sample::labels);
+  if (!std::ranges::is_sorted(samples, {}, &Sample::labels)) {
+    std::ranges::stable_sort(samples, {}, &Sample::labels);
+  }
   samples.erase(std::unique(samples.begin(), samples.end(),
                             [](auto* one, auto* other) { return one->labels == other->labels; }),
                 samples.end());
@@ -54,7 +56,9 @@ prometheus::MetricFamily family_of(const Metric& metric, std::vector<Sample*> sa
 MetricFamilies families_of(Samples samples) {
   std::map<const Metric*, std::vector<Sample*>> by_metric;
   for (Sample& sample : samples.samples()) {
-    for (std::string& label : sample.labels) label = printable(label);
+    for (std::string& label : sample.labels) {
+      if (!is_plain_ascii(label)) label = printable(label);
+    }
     by_metric[sample.metric].push_back(&sample);
   }
   MetricFamilies families;

@@ -2,6 +2,7 @@
 
 #include <prometheus/metric_family.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 
@@ -26,7 +27,7 @@ struct Sample {
   const Histogram* histogram = nullptr;
 };
 
-// Samples that still lack their first `kLeading` labels. A sample with the wrong number of labels,
+// Samples whose first `kLeading` labels are still empty. A sample with the wrong number of labels,
 // or of a metric that is not in the catalog, does not compile.
 template <std::size_t kLeading>
 class SampleList {
@@ -35,16 +36,20 @@ class SampleList {
   requires(kLeading + sizeof...(Values) == kMetric.label_count() &&
            metrics::is_listed(kMetric)) void add(const Number& value, const Values&... labels) {
     if (const std::optional<double> known = value) {
-      samples_.push_back({&kMetric, {label_of(labels)...}, *known});
+      Labels all;
+      all.reserve(kMetric.label_count());
+      all.resize(kLeading);
+      (all.push_back(label_of(labels)), ...);
+      samples_.push_back({&kMetric, std::move(all), *known});
     }
   }
 
-  // Puts labels in front of those of each sample.
+  // Fills in the last of each sample's empty labels.
   template <typename... Values>
   void add_all(SampleList<kLeading + sizeof...(Values)> more, const Values&... labels) {
     const Labels leading{label_of(labels)...};
     for (Sample& sample : more.samples()) {
-      sample.labels.insert(sample.labels.begin(), leading.begin(), leading.end());
+      std::ranges::copy(leading, sample.labels.begin() + kLeading);
       samples_.push_back(std::move(sample));
     }
   }

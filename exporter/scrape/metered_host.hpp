@@ -53,7 +53,8 @@ class MeteredHost : public Host {
 
   // Does not count the time since the last step as work.
   void resume() {
-    thread_ = ::gettid();
+    thread_local const int own_id = ::gettid();
+    thread_ = own_id;
     last_progress_ = now();
   }
 

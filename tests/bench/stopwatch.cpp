@@ -4,7 +4,7 @@
 //   rdma-stopwatch scrape PORT REPEATS    the last reply goes to standard error
 //   rdma-stopwatch totals PORT REPEATS    a scrape of the summary alone
 //   rdma-stopwatch dump DEVICE_INDEX REPEATS    a bare MR dump with a 32 KiB buffer
-//   rdma-stopwatch drain netlink|all REPEATS    a repeat scrape's requests, or those and its files
+//   rdma-stopwatch drain REPEATS    a repeat scrape's requests and reads of files, and nothing else
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
@@ -75,7 +75,7 @@ class NotingHost : public LiveHost {
  public:
   using Question = std::function<void(Host&)>;
 
-  explicit NotingHost(bool with_files) : LiveHost({}), with_files_(with_files) {}
+  NotingHost() : LiveHost({}) {}
 
   Result<void> exchange(std::string_view request, const DatagramReader& reader) override {
     note([bytes = std::string(request)](Host& host) { drain(host, bytes); });
@@ -83,11 +83,9 @@ class NotingHost : public LiveHost {
   }
 
   Result<std::string> answer(const Query& query) override {
-    if (with_files_) {
-      note([query, subject = std::string(query.subject)](Host& host) {
-        host.answer({query.operation, query.root, subject});
-      });
-    }
+    note([query, subject = std::string(query.subject)](Host& host) {
+      host.answer({query.operation, query.root, subject});
+    });
     return LiveHost::answer(query);
   }
 
@@ -102,13 +100,12 @@ class NotingHost : public LiveHost {
     questions_.push_back(std::move(question));
   }
 
-  bool with_files_;
   std::mutex notes_mutex_;
   std::vector<Question> questions_;
 };
 
-std::vector<NotingHost::Question> questions_of_a_repeat_scrape(bool with_files) {
-  const auto host = std::make_shared<NotingHost>(with_files);
+std::vector<NotingHost::Question> questions_of_a_repeat_scrape() {
+  const auto host = std::make_shared<NotingHost>();
   ScraperConfig config;
   // The drain is a fixed yardstick: it opens and reads every file, and shares no answer.
   config.settings.spares_repeated_reads = false;
@@ -121,7 +118,7 @@ std::vector<NotingHost::Question> questions_of_a_repeat_scrape(bool with_files) 
 
 void run(const std::vector<std::string>& words) {
   const std::string& subject = words.at(2);
-  const int repeats = std::stoi(words.at(3));
+  const int repeats = std::stoi(words.back());
   LiveHost host({});
   if (words[1] == "scrape" || words[1] == "totals") {
     const auto* const path = words[1] == "scrape" ? "/metrics" : "/metrics?collect[]=summary";
@@ -134,7 +131,7 @@ void run(const std::vector<std::string>& words) {
             .with(RDMA_NLDEV_ATTR_DEV_INDEX, static_cast<std::uint32_t>(std::stoul(subject)));
     time_repeats(repeats, [&] { drain(host, request.bytes()); });
   } else {
-    const auto questions = questions_of_a_repeat_scrape(subject == "all");
+    const auto questions = questions_of_a_repeat_scrape();
     time_repeats(repeats, [&] {
       for (const auto& ask : questions) ask(host);
     });

@@ -15,17 +15,14 @@ def ordinary(lab):
             lab.workload(device, "qp=75 mr=75")
     exporter = lab.exporter()
     real_scrape(lab, exporter)
-    ours, netlink, everything = [], [], []
-    for _ in range(5):
+    ours, drain = [], []
+    for _ in range(10):
         ours += stopwatch(lab, f"scrape {exporter.port} 30")
-        netlink += stopwatch(lab, "drain netlink 30")
-        everything += stopwatch(lab, "drain all 30")
-    ours, netlink, everything = map(median_seconds, (ours, netlink, everything))
-    row("Ordinary host, against a bare drain of its netlink requests",
-        f"{ours / netlink:.2f} times ({ours * 1e3:.1f} ms, {netlink * 1e3:.1f} ms)",
-        "at most 1.5", ours <= 1.5 * netlink)
-    row("The same, with its reads of `/proc` and sysfs in the drain",
-        f"{ours / everything:.2f} times ({everything * 1e3:.1f} ms)")
+        drain += stopwatch(lab, "drain 30")
+    ours, drain = map(median_seconds, (ours, drain))
+    row("Ordinary host, against a drain",
+        f"{ours / drain:.2f} times ({ours * 1e3:.1f} ms, {drain * 1e3:.1f} ms)",
+        "at most 1.2", ours <= 1.2 * drain)
     memory_row("ordinary host", exporter, 5)
 
 
