@@ -66,6 +66,7 @@ _rdma_resource_exporter() {
     --web.listen-address
     --web.telemetry-path
     --web.config.file
+    --web.max-requests
     --path.procfs
     --path.sysfs
     --path.pod-logs
@@ -81,6 +82,8 @@ _rdma_resource_exporter() {
     --state.directory
     --scrape.timeout
     --scrape.max-age
+    --sweep.mrs
+    --sweep.states
     --limit.objects
     --limit.devices
     --limit.series
@@ -134,6 +137,7 @@ _rdma_resource_exporter() {
   values[--web.listen-address]='[HOST]:PORT'
   values[--web.telemetry-path]='PATH'
   values[--web.config.file]='FILE'
+  values[--web.max-requests]='N'
   values[--path.procfs]='DIRECTORY'
   values[--path.sysfs]='DIRECTORY'
   values[--path.pod-logs]='DIRECTORY'
@@ -148,6 +152,8 @@ _rdma_resource_exporter() {
   values[--state.directory]='DIRECTORY'
   values[--scrape.timeout]='DURATION'
   values[--scrape.max-age]='DURATION'
+  values[--sweep.mrs]='DURATION'
+  values[--sweep.states]='DURATION'
   values[--limit.objects]='N'
   values[--limit.devices]='N'
   values[--limit.series]='N'

@@ -91,7 +91,8 @@ def clients(stack):
         write_tree(root / f"class/infiniband/mlx5_{number}", ADAPTER)
     authority = Certificate(root, "ca")
     authority.issue("server", "IP:127.0.0.1")
-    (root / "web.yml").write_text("tls_server_config: {cert_file: server.crt, key_file: server.key}")
+    (root / "web.yml").write_text(
+        "tls_server_config: {cert_file: server.crt, key_file: server.key}")
     secure = ssl.create_default_context(cafile=authority.file)
     plain_server, plain_port = start_exporter(stack, root, None)
     _, secure_port = start_exporter(stack, root, secure, f"--web.config.file={root}/web.yml")

@@ -3,7 +3,6 @@
 import http.client
 import os
 import pathlib
-import re
 import resource
 import signal
 import socket
@@ -155,4 +154,4 @@ def test_max_requests(serve, add_device):
     assert {(answer.status, answer.body) for answer in refused} == {
         (503, b"Limit of concurrent requests reached (1), try again later.\n")}
     assert fetch(exporter.port).status == 200
-    assert re.search("level=warn .*--web.max-requests", exporter.stderr.readline())
+    assert "--web.max-requests" in next(line for line in exporter.stderr if "level=warn" in line)

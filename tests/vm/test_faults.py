@@ -73,14 +73,16 @@ def test_stuck(lab, exporter):
 
     lab.set_parameter("query_qp_stuck", 1)
     began = time.monotonic()
-    assert_only_qps_of_hw0_are_lost(exporter.scrape(timeout=4))
+    # The stuck scrape keeps the files that it had open, so the second opens them once more.
+    for _ in range(2):
+        assert_only_qps_of_hw0_are_lost(exporter.scrape(timeout=4))
     threads, descriptors = footprint()
     for _ in range(20):
         metrics = exporter.scrape(timeout=4)
         assert_only_qps_of_hw0_are_lost(metrics)
     assert metrics.value("rdma_collector_errors_total", collector="qp", reason="timed_out") == 1
     # Each of the pools may have gained its usual idle members.
-    assert footprint()[0] <= threads + 3 and footprint()[1] <= descriptors + 3
+    eventually(lambda: footprint()[0] <= threads + 3 and footprint()[1] <= descriptors + 3, 10)
 
     time.sleep(max(0, began + 6 - time.monotonic()))
     lab.set_parameter("query_qp_stuck", 0)

@@ -62,10 +62,10 @@ def assert_next_scrape_is_true(guest, exporter):
     for kind, objects in (("mr", mrs), ("qp", qps)):
         held = metrics.sum_by("rdma_process_resources", "pid", resource=kind)
         assert {pid: count for pid, count in held.items() if count} == collections.Counter(
-            str(one.get("pid", "")) for one in objects)
+            str(one.get("pid", 0)) for one in objects)
     lengths = collections.Counter()
     for mr in mrs:
-        lengths[str(mr.get("pid", ""))] += mr["mrlen"]
+        lengths[str(mr.get("pid", 0))] += mr["mrlen"]
     assert collections.Counter(metrics.sum_by("rdma_process_mr_bytes", "pid")) == lengths
 
 

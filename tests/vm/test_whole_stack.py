@@ -144,6 +144,7 @@ def test_the_dashboards_lead_to_the_leaker(stack):
     (suspect,) = rows("rdma-fleet", "Leaks")
     sharers = rows("rdma-host", "Who shares the devices", instance=suspect["instance"],
                    device=suspect["device"])
-    assert {row["comm"] for row in sharers} == {"leaker", "pool", "cache", "server", "[ib_core]"}
+    assert {row["comm"] for row in sharers} == {
+        "leaker", "pool", "cache", "server", "limited", "[ib_core]"}
     (process,) = rows("rdma-process", "Processes", workload=suspect["workload"])
     assert process["pid"] == str(stack.leaker.pid)
