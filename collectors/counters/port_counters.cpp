@@ -36,6 +36,19 @@ std::optional<bool> is_saturated(const NamedValue& counter) {
   return std::nullopt;
 }
 
+void add_statistics(const NamedValues& counters, std::uint32_t port, bool with_traffic,
+                    Report& report) {
+  for (const NamedValue& counter : counters) {
+    const auto add = [&](Counter::Type type, double value) {
+      report.counters.push_back({port, Counter::Source::port, type, counter.name, value});
+    };
+    if (with_traffic || !is_traffic_counter(counter.name))
+      add(Counter::Type::total, static_cast<double>(counter.value));
+    if (const auto saturated = is_saturated(counter))
+      add(Counter::Type::is_saturated, *saturated ? 1 : 0);
+  }
+}
+
 class PortCountersCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
@@ -55,15 +68,7 @@ class PortCountersCollector : public Collector {
         if (!device.is_plane_set() && !is_counted_by_driver(context, number, traffic.source))
           report.counters.push_back(traffic);
       }
-      for (const NamedValue& counter : *counters) {
-        const auto add = [&](Counter::Type type, double value) {
-          report.counters.push_back({number, Counter::Source::port, type, counter.name, value});
-        };
-        if (device.is_plane_set() || !is_traffic_counter(counter.name))
-          add(Counter::Type::total, static_cast<double>(counter.value));
-        if (const auto saturated = is_saturated(counter))
-          add(Counter::Type::is_saturated, *saturated ? 1 : 0);
-      }
+      add_statistics(*counters, number, device.is_plane_set(), report);
     }
     return unless_empty(std::move(report));
   }

@@ -13,10 +13,10 @@ namespace rdma {
 
 // One collection, which scrapes that overlap share.
 struct Pass {
-  Pass(std::uint64_t pass_number, const std::shared_ptr<Host>& pass_host,
+  Pass(std::uint64_t pass_number, std::shared_ptr<Host> pass_host,
        std::shared_ptr<ProcMemory> proc_memory)
       : number(pass_number),
-        host(pass_host),
+        host(std::move(pass_host)),
         began(host->now()),
         proc(host, std::move(proc_memory)) {}
   ~Pass() { host->close_idle_sockets(); }

@@ -42,11 +42,11 @@ std::jthread start_without_signals(Work work) {
 
 }  // namespace
 
-SiteFinder::SiteFinder(const Roots& roots, const Probes& probes)
+SiteFinder::SiteFinder(Roots roots, const Probes& probes)
     : ring_(probes.map("samples")),
       layouts_(probes.map("layouts")),
       paths_(probes.map("paths")),
-      roots_(roots),
+      roots_(std::move(roots)),
       thread_(start_without_signals([this](const std::stop_token& stop) { run(stop); })) {}
 
 void SiteFinder::run(const std::stop_token& stop) {

@@ -20,7 +20,7 @@ class SiteFinder {
   static constexpr std::size_t kMaxSites = 2048;
   static constexpr std::size_t kMaxSamples = 16384;
 
-  SiteFinder(const Roots& roots, const Probes& probes);
+  SiteFinder(Roots roots, const Probes& probes);
 
   // Takes the id of a site or of a sample. Null if that is not known, or not yet.
   SiteRef find(std::uint64_t id) const;
