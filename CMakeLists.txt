@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rdma-resource-exporter VERSION 0.1.0 LANGUAGES CXX)
+project(rdma-resource-exporter VERSION 0.2.0 LANGUAGES CXX)
 
 option(RDMA_EXPORTER_TESTS "Build the tests and their tools" OFF)
 option(RDMA_EXPORTER_WERROR "Treat compiler warnings as errors" OFF)
@@ -37,12 +37,13 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tl-expected REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
-include_directories(SYSTEM ${UTFCPP_INCLUDE_DIR})
+# The program loads libibverbs at run time.
+find_path(VERBS_INCLUDE_DIR infiniband/verbs.h REQUIRED)
+include_directories(SYSTEM ${UTFCPP_INCLUDE_DIR} ${VERBS_INCLUDE_DIR})
 # prometheus-cpp's CMake package would also ask for curl, which only its push client needs.
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
-pkg_check_modules(ibverbs REQUIRED IMPORTED_TARGET libibverbs)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(crypt REQUIRED IMPORTED_TARGET libcrypt)
@@ -65,7 +66,7 @@ endfunction()
 
 add_layer(base tl::expected Threads::Threads fmt::fmt)
 add_layer(model rdma_base)
-add_layer(host rdma_model rdma_probes PkgConfig::mnl PkgConfig::ibverbs PkgConfig::deflate
+add_layer(host rdma_model rdma_probes PkgConfig::mnl ${CMAKE_DL_LIBS} PkgConfig::deflate
           PkgConfig::bpf PkgConfig::dw PkgConfig::cap ${IBERTY_LIBRARY} PkgConfig::re2
           PkgConfig::zlib nlohmann_json::nlohmann_json)
 add_layer(netlink rdma_host)

@@ -41,6 +41,7 @@ struct Settings {
   NameFilter wants_extra_netdev_statistic = [](std::string_view) { return false; };
   TextFinder job_pattern;  // may be null
   std::vector<Ceiling> ceilings;
+  bool are_limits_optional = false;  // then the lack of /dev/infiniband is no failure
   std::size_t max_owners = 256;
   std::size_t max_objects = 4'000'000;
   std::size_t max_devices = 2048;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
@@ -30,7 +31,7 @@ Result<std::string> read_names(int directory, const std::string& path) {
   std::string names;
   alignas(dirent64) std::array<char, 4096> buffer;
   while (true) {
-    const ssize_t size = ::getdents64(folder.get(), buffer.data(), buffer.size());
+    const ssize_t size = ::syscall(SYS_getdents64, folder.get(), buffer.data(), buffer.size());
     if (size < 0) return fail_with_errno(errno, path);
     if (size == 0) return names;
     for (ssize_t offset = 0; offset < size;) {

@@ -71,8 +71,8 @@ Result<std::uint64_t> Files::inode(const Path& path) {
   return answer({Operation::inode, path.root, path.relative}).and_then(parse_whole_number);
 }
 
-Result<NamedValues> Host::verbs_limits(std::uint32_t device_index) {
-  return answer({Operation::verbs_limits, {}, std::to_string(device_index)})
+Result<NamedValues> Host::verbs_limits(std::uint32_t device_index, std::string_view device_name) {
+  return answer({Operation::verbs_limits, {}, std::to_string(device_index), nullptr, device_name})
       .and_then(parse_named_values);
 }
 

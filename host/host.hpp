@@ -38,7 +38,8 @@ struct Query {
   Operation operation = Operation::read_file;
   Root root = Root::procfs;  // for the operations that take a path
   std::string_view subject;
-  KeptFile* kept = nullptr;  // where a live host may leave open the file that it reads
+  KeptFile* kept = nullptr;      // where a live host may leave open the file that it reads
+  std::string_view device_name;  // for verbs_limits; not part of a capture's question
 };
 
 // What the reader of a netlink exchange wants after a datagram.
@@ -81,7 +82,7 @@ class Host : public Files {
   virtual bool is_thread_blocked(int thread);
 
   // By resource name. The index is nldev's, which a rename does not change.
-  Result<NamedValues> verbs_limits(std::uint32_t device_index);
+  Result<NamedValues> verbs_limits(std::uint32_t device_index, std::string_view device_name);
   Result<NamedValues> netdev_statistics(std::string_view netdev);
   // Fails unless the id is that of a process, and not just of a thread. Needs no access to /proc.
   Result<std::string> check_is_process(std::uint32_t id);

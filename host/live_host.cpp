@@ -71,7 +71,7 @@ Result<std::string> LiveHost::answer(const Query& query) {
   if (query.kept != nullptr) return query.kept->read(roots_.resolve(query.root, query.subject));
   switch (query.operation) {
     case Operation::verbs_limits:
-      return query_verbs_limits(query.subject);
+      return query_verbs_limits(query.subject, query.device_name);
     case Operation::netdev_statistics:
       return find_netdev_driver(query.subject).and_then([&](const NetdevDriver& driver) {
         return netdev_statistics_.read(query.subject, driver, now());

@@ -13,18 +13,24 @@ NamedValues limits_in(const nldev::Summary* summary) {
   return limits;
 }
 
+Error excused(Error error, const Context& context) {
+  if (context.settings.are_limits_optional && !context.host.inode({Root::dev, "infiniband"})) {
+    error.reason = Reason::unsupported;
+  }
+  return error;
+}
+
 class LimitsCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
     if (auto sent = limits_in(context.summary); !sent.empty()) limits_ = std::move(sent);
-    if (context.device.is_plane_set())
-      return fail(Reason::unsupported, "an SMI device has no verbs");
+    if (context.device.is_plane_set()) return Report();  // It has no verbs, and so no limits.
     // Asked once: opening a device costs firmware commands and a cgroup handle.
     if (!limits_) {
       auto queried = backoff_.attempt(context.host, "verbs", [&] {
-        return context.host.verbs_limits(context.device.nldev->index);
+        return context.host.verbs_limits(context.device.nldev->index, context.device.name);
       });
-      if (!queried) return fail(queried.error());
+      if (!queried) return fail(excused(queried.error(), context));
       limits_ = std::move(*queried);
     }
     Report report{.limits = *limits_};

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstring>
 #include <map>
 
+#include "host/trace/errno_name.hpp"
 #include "host/trace/records.h"
 
 namespace rdma {
@@ -167,9 +167,7 @@ std::optional<FailureNames> name_failure(std::uint32_t call, std::uint32_t error
   const auto code = static_cast<int>(std::min<std::uint32_t>(error, 4095));
   // A 0 only pads a row.
   if (call == 0 || verb == kVerbs.end() || is_probe_or_retry(*verb, code)) return std::nullopt;
-  const char* const name = ::strerrorname_np(code);
-  return FailureNames{verb->name, name != nullptr ? name : std::to_string(code),
-                      cause_of(*verb, code, check)};
+  return FailureNames{verb->name, errno_name(code), cause_of(*verb, code, check)};
 }
 
 }  // namespace rdma

@@ -84,6 +84,7 @@ _rdma_resource_exporter() {
     --scrape.max-age
     --sweep.mrs
     --sweep.states
+    --collector.limits.optional
     --limit.objects
     --limit.devices
     --limit.series

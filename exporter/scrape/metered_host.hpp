@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -53,7 +54,7 @@ class MeteredHost : public Host {
 
   // Does not count the time since the last step as work.
   void resume() {
-    thread_local const int own_id = ::gettid();
+    thread_local const auto own_id = static_cast<int>(::syscall(SYS_gettid));
     thread_ = own_id;
     last_progress_ = now();
   }

@@ -181,6 +181,11 @@ class Doctor {
       add(Level::problem, "uverbs", fault.device + ": " + seen,
           "rdma_resource_max, and with it utilisation", std::move(fix));
     };
+    if (fault.error.code == ELIBACC) {
+      return problem(fault.error.message,
+                     "install libibverbs (on Debian and Ubuntu, ibverbs-providers), or your "
+                     "vendor's build of it");
+    }
     if (node.empty()) return problem("it has no uverbs device", "modprobe ib_uverbs");
     if (!host_.inode({Root::dev, "infiniband/" + node})) {
       return problem(

@@ -9,8 +9,7 @@
 #include <span>
 #include <stdexcept>
 
-#define HAVE_DECL_BASENAME 1  // NOLINT: libiberty would declare it in a way that C++ refuses
-#include <libiberty/demangle.h>
+#include "host/trace/libiberty.hpp"
 
 namespace rdma {
 namespace {

@@ -105,7 +105,7 @@ def test_a_pod_that_runs_as_root_has_a_directory_that_only_root_can_write():
 @pytest.mark.parametrize("setting", ["state.enabled=false", "extraArgs={--state.directory=}"])
 def test_the_state_can_be_switched_off(setting):
     pod, container = pod_of(setting)
-    assert "initContainers" not in pod and "env" not in container
+    assert "initContainers" not in pod and "STATE_DIRECTORY" not in str(container["env"])
     assert "state" not in [one["name"] for one in pod["volumes"] + container["volumeMounts"]]
 
 

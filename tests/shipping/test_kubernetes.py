@@ -71,9 +71,9 @@ def test_the_default_names_pods_and_says_what_it_misses(cluster, install, port, 
     metrics = scrape(port)
     check_that_the_job_is_named(cluster, metrics)
     assert metrics.select("rdma_hw_stat_total", device="rxe0")
-    assert metrics.failed() == {("limits", "rxe0"), ("limits", "rxe1")}
+    assert metrics.failed() == set() and metrics.select("rdma_resource_max") == []
     assert "DENIED" not in node.run("dmesg")
-    assert "RdmaCollectorFailing" in notes
+    assert "no maxima" in notes
     doctor = cluster.attempt(*re.search("kubectl exec .*", notes)[0].split())
     assert "/dev/infiniband" in doctor.stdout, doctor
 
@@ -98,7 +98,7 @@ def test_the_state_survives_an_upgrade(cluster, install, port, node, as_root, di
 
 
 def test_a_privileged_pod_sees_the_limits_too(cluster, install, port, node):
-    assert "RdmaCollectorFailing" not in install("verbs.privileged=true")
+    assert "no maxima" not in install("verbs.privileged=true")
     metrics = scrape(port)
     assert metrics.failed() == set()
     cgroup = check_that_the_job_is_named(cluster, metrics)["cgroup"]

@@ -51,6 +51,9 @@ class Metrics:
         return [sample for sample in self.samples if sample.name == name and
                 all(sample.labels.get(key, "") == str(value) for key, value in labels.items())]
 
+    def names(self):
+        return {sample.name for sample in self.samples}
+
     def value(self, name, **labels):
         """The one matching series' value, or None."""
         found = self.select(name, **labels)

@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from exposition import Metrics, fetch
 from guest import NOBODY
 from tools import debian_program, eventually, free_ports
@@ -78,6 +80,29 @@ def test_without_uverbs_nodes_only_the_limits_are_lost(lab):
     assert exporter.log().count("level=warn") == 1
     lab.run("chmod 666 /dev/infiniband/*")
     assert exporter.scrape().failed() == set()
+
+
+@pytest.mark.parametrize("hide, flags", [
+    ("mount --bind /dev/null /usr/lib/*/libibverbs.so.1", ""),
+    ("mount -t tmpfs none /dev && mknod -m 666 /dev/null c 1 3", "--collector.limits.optional")])
+def test_where_verbs_are_not_expected_only_the_maxima_are_missing(lab, hide, flags):
+    launcher = f"unshare --mount sh -c '{hide} && exec {NOBODY} \"$@\"' sh"
+    whole, bare = (Metrics(lab.run(f"{start} rdma-resource-exporter print {flags} 2>/dev/null"))
+                   for start in (NOBODY, launcher))
+    assert bare.failed() == set() and bare.select("rdma_collector_errors_total") == []
+    assert whole.names() - bare.names() == {"rdma_resource_max"}
+    status, text = lab.command(f"doctor {flags}", launcher)
+    assert status == 1 and ("is missing" if flags else "install libibverbs") in text
+
+
+def test_a_libibverbs_that_tells_no_device_index(guest, lab):
+    """As before rdma-core 30."""
+    lab.run("mkdir -p /run/tmp/old && sed s/ibv_get_device_index/ibv_get_device_other/ "
+            "/usr/lib/*/libibverbs.so.1 >/run/tmp/old/libibverbs.so.1")
+    exporter = lab.exporter(launcher=f"{NOBODY} env LD_LIBRARY_PATH=/run/tmp/old")
+    metrics = exporter.scrape()
+    assert metrics.sum_by("rdma_resource_max", "resource", device="rxe1") == guest.limits("rxe1")
+    assert "/run/tmp/old/libibverbs" in lab.run(f"cat /proc/{exporter.pid}/maps")
 
 
 def test_devices_of_other_network_namespaces(guest, lab):

@@ -91,12 +91,15 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          {{- with $stateDirectory }}
-          # Variables, so that `kubectl exec` sees them too and an older image ignores the first.
+          # Variables, so that `kubectl exec` sees them too and an older image ignores the new ones.
           env:
+            - {name: RDMA_EXPORTER_WEB_LISTEN_ADDRESS, value: ":{{ .Values.port }}"}
+            {{- with $stateDirectory }}
             - {name: RDMA_EXPORTER_STATE_DIRECTORY, value: {{ quote . }}}
-            - {name: RDMA_EXPORTER_WEB_LISTEN_ADDRESS, value: ":{{ $.Values.port }}"}
-          {{- end }}
+            {{- end }}
+            {{- if not (or .Values.verbs.resource .Values.verbs.privileged) }}
+            - {name: RDMA_EXPORTER_COLLECTOR_LIMITS_OPTIONAL, value: "true"}
+            {{- end }}
           ports:
             - name: metrics
               containerPort: {{ .Values.port }}
