@@ -1,11 +1,13 @@
 FROM debian:12-slim AS build
+# With RELEASED=1, it takes the package that scripts/release has left in dist/, and compiles nothing.
+ARG RELEASED=
 COPY . /source
-RUN /source/scripts/package
+RUN test -n "$RELEASED" || /source/scripts/package
 
 FROM debian:12-slim
 COPY --from=build /source/dist/ /tmp/dist/
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends /tmp/dist/*.deb \
+    && apt-get install -y --no-install-recommends /tmp/dist/*_"$(dpkg --print-architecture)".deb ibverbs-providers \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/* /tmp/dist
 COPY deploy/docker/healthcheck /usr/local/bin/

@@ -13,5 +13,5 @@ install(FILES deploy/man/rdma-resource-exporter.1 DESTINATION ${CMAKE_INSTALL_MA
 install(FILES deploy/completion/rdma-resource-exporter.bash
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${PROJECT_NAME})
 install(DIRECTORY deploy/prometheus dashboards/grafana DESTINATION ${data})
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md SECURITY.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -60,7 +60,7 @@ debian_mirror() {
   apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p | grep .
 }
 
-# use_apt_source NAME LINE
+# use_apt_source NAME LINE [ARCHITECTURE]
 # Points apt, in this shell only, at the source given as one sources.list line.
 use_apt_source() {
   local state=$cache/apt/$1
@@ -68,15 +68,17 @@ use_apt_source() {
   echo "$2" >"$state/sources.list"
   printf '%s "%s";\n' Dir::Etc::SourceList "$state/sources.list" Dir::Etc::SourceParts /dev/null \
     Dir::State::Lists "$state/lists" Dir::Cache "$state" APT::Sandbox::User "$(id -un)" >"$state/config"
+  [[ -z ${3:-} ]] || printf 'APT::Architecture%s "%s";\n' '' "$3" s "$3" >>"$state/config"
   export APT_CONFIG=$state/config
   apt-get update -qq >&2
 }
 
+# use_debian_suite SUITE [ARCHITECTURE]
 use_debian_suite() {
   local keys=/usr/share/keyrings/debian-archive-keyring.gpg mirror
   mirror=$(with_fresh_lists debian_mirror) || die "apt knows no mirror of Debian"
   [[ $1 != *-security ]] || mirror=${mirror%/}-security
-  use_apt_source "$1" "deb [signed-by=$keys] $mirror $1 main"
+  use_apt_source "$1${2:+-$2}" "deb [signed-by=$keys] $mirror $1 main" "${2:-}"
 }
 
 # unpack_packages DIRECTORY PACKAGE...

@@ -27,11 +27,11 @@ def root():
         builder.run("/source/scripts/package")
         (package,) = (builder.path / "source/dist").iterdir()
         shutil.copy(package, target.path / "package.deb")
-        target.install("/package.deb")
+        target.install("/package.deb ibverbs-providers")
         yield target
 
 
-def test_it_serves_with_nothing_but_its_dependencies(root):
+def test_it_serves_with_nothing_but_what_it_asks_for(root):
     (port,) = free_ports(1)
     with subprocess.Popen(root.command(
             "exec setpriv --reuid rdma-exporter --regid rdma-exporter --clear-groups "

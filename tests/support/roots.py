@@ -32,9 +32,10 @@ class Root:
 
 
 @contextlib.contextmanager
-def clean_root(suite):
+def clean_root(suite, architecture="amd64"):
     assert os.geteuid() == 0, "these tests need root"
     with tempfile.TemporaryDirectory() as folder:
         root = Root(pathlib.Path(folder) / "root")
-        subprocess.run(helper("copy_clean_root", suite, root.path), check=True)
+        foreign = "" if architecture == "amd64" else architecture
+        subprocess.run(helper("copy_clean_root", suite, root.path, foreign), check=True)
         yield root

@@ -10,7 +10,7 @@ from guest import Guest, Lab
 @pytest.fixture(scope="session", params=os.environ.get("RDMA_TEST_KERNELS", "6.1 6.12").split())
 def guest(request):
     # The test module is built only for Debian 12's own kernels.
-    booted = Guest(request.param, with_module=request.param != "newest")
+    booted = Guest(request.param, with_module=request.param in ("6.1", "6.12"))
     yield booted
     booted.close()
 

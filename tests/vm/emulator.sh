@@ -13,21 +13,24 @@ is_safe_on_threads() {
   [[ $("$1" --version 2>/dev/null) =~ version\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 10))
 }
 
+# unpack_backported_qemu DIRECTORY FAMILY
 # Unpacks it without replacing the system's QEMU, which supplies the shared libraries and the BIOS.
 unpack_backported_qemu() (
   [[ ! -d $1 ]] || exit 0
   grep -qsx VERSION_CODENAME=bookworm /etc/os-release || exit
-  use_debian_suite bookworm-backports && unpack_packages "$1" qemu-system-{x86,data}
+  use_debian_suite bookworm-backports && unpack_packages "$1" qemu-system-{"$2",data}
 )
 
+# choose_qemu [arm]
 # Sets the array qemu to the start of a command line.
 # shellcheck disable=SC2034  # the caller reads it
 choose_qemu() {
-  local program=qemu-system-x86_64 backport=$cache/tools/qemu
+  local program=qemu-system-x86_64 backport=$cache/tools/qemu${1:+-$1}
+  [[ -z ${1:-} ]] || program=qemu-system-aarch64
   command -v "$program" >/dev/null || die "install $program"
   if is_safe_on_threads "$program"; then
     qemu=("$program" -accel "tcg,thread=multi")
-  elif unpack_backported_qemu "$backport" && is_safe_on_threads "$backport/usr/bin/$program"; then
+  elif unpack_backported_qemu "$backport" "${1:-x86}" && is_safe_on_threads "$backport/usr/bin/$program"; then
     qemu=("$backport/usr/bin/$program" -L "$backport/usr/share/qemu" -accel "tcg,thread=multi")
   else
     say "There is no QEMU 10 or later, so the guest's CPUs take turns on one thread, which is slower"

@@ -7,8 +7,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/common.sh"
 # Loaded at boot: virtio and 9p to reach the host, then the modules for Soft-RoCE.
 guest_modules=(virtio_pci virtio_console 9pnet_virtio 9p virtio_net dummy veth crc32_generic rdma_rxe rdma_ucm)
 
+# newest_kernel_package SERIES [ARCHITECTURE]
 newest_kernel_package() {
-  apt-cache search --names-only "^linux-image-${1//./\\.}\.[0-9]+(-[0-9]+|\+deb[0-9]+)-amd64-unsigned$" |
+  apt-cache search --names-only "^linux-image-${1//./\\.}\.[0-9]+(-[0-9]+|\+deb[0-9]+)-${2:-amd64}-unsigned$" |
     cut -d' ' -f1 | sort -V | tail -n 1 | grep .
 }
 
@@ -17,7 +18,7 @@ have_apt_offer_kernel() {
   with_fresh_lists newest_kernel_package "$1" >/dev/null || use_debian_suite bookworm-security
 }
 
-# The kernels that Debian 12 does not offer.
+# The kernels that this machine's apt does not offer.
 unpack_kernel_of_other_suite() (
   if [[ $1 == newest ]]; then
     use_debian_suite unstable
@@ -25,6 +26,9 @@ unpack_kernel_of_other_suite() (
     unpack_packages "$2" linux-{base,binary,modules}-"$release"
     mkdir -p "$2/boot"
     ln -sf "../usr/lib/modules/$release/vmlinuz" "$2/boot/vmlinuz-$release"
+  elif [[ $1 == arm64 ]]; then
+    use_debian_suite bookworm-security arm64
+    unpack_packages "$2" "$(newest_kernel_package 6.12 arm64)"
   else
     use_debian_suite bullseye
     unpack_packages "$2" "$(newest_kernel_package "$1")"
@@ -37,7 +41,7 @@ prepare_image() {
   local image=$cache/kernels/$1/image package
   if [[ ! -d $image ]]; then
     command -v apt-get >/dev/null || die "there is no apt here; unpack Debian's Linux $1 into $image"
-    if [[ $1 == 5.10 || $1 == newest ]]; then
+    if [[ $1 =~ ^(5.10|newest|arm64)$ ]]; then
       unpack_kernel_of_other_suite "$1" "$image"
     else
       have_apt_offer_kernel "$1"
@@ -49,11 +53,12 @@ prepare_image() {
   [[ -f $image/lib/modules/$(kernel_release "$1")/modules.dep ]] || depmod -b "$image" "$(kernel_release "$1")"
 }
 
-# build_initramfs SERIES FILE
+# build_initramfs SERIES FILE [FOREIGN_ROOT]
 build_initramfs() {
   local root=$2.root module name
   mkdir -p "$root"/{bin,modules,host}
-  cp /bin/busybox "$root/bin/"
+  cp "${3:-}/bin/busybox" "$root/bin/"
+  [[ -z ${3:-} ]] || ln -s "/host$3" "$root/foreign"
   cp "$repository/tests/vm/init" "$root/init"
   # A module that is built into this kernel has no file, which modprobe counts as a failure.
   while read -r module; do
