@@ -74,6 +74,7 @@ struct mm_struct {
 };
 
 struct task_struct {
+  int pid;
   int tgid;
   struct task_struct* group_leader;
   __u64 start_boottime;

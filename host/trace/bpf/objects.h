@@ -17,24 +17,36 @@ MAP(untracked, HASH, __u64, struct trace_object, TRACE_MAX_UNTRACKED, BPF_F_NO_P
 // it is freed on another CPU it enters all the same, which is harmless, as its id is not used
 // again.
 MAP(newest_mr, PERCPU_ARRAY, __u32, struct trace_newest, 1, 0);
-// When a thread's latest creation began.
-MAP(began, TASK_STORAGE, int, __u64, 0, BPF_F_NO_PREALLOC);
+// When a thread's latest creation began. An array costs a fraction of task storage. If two threads
+// share a slot at the same moment, one registration is not timed.
+#define BEGINNINGS 16384
+struct beginning {
+  __u64 thread;
+  __u64 time;
+};
+MAP(beginnings, ARRAY, __u32, struct beginning, BEGINNINGS, 0);
+
+INLINE struct beginning* beginning_of(__u32 thread) {
+  __u32 slot = thread % BEGINNINGS;
+
+  return bpf_map_lookup_elem(&beginnings, &slot);
+}
 
 INLINE void note_beginning(void) {
-  __u64* time =
-      bpf_task_storage_get(&began, bpf_get_current_task_btf(), 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+  __u32 thread = bpf_get_current_pid_tgid();
+  struct beginning* began = beginning_of(thread);
 
-  if (time) *time = bpf_ktime_get_ns();
+  if (began) *began = (struct beginning){thread, bpf_ktime_get_ns()};
 }
 
 INLINE void time_registration(struct trace_creations* count, struct task_struct* task) {
-  __u64* time = bpf_task_storage_get(&began, task, 0, 0);
+  struct beginning* began = beginning_of(task->pid);
   __u64 nanoseconds;
   int bucket = 0;
 
-  if (!time || !*time) return;
-  nanoseconds = bpf_ktime_get_ns() - *time;
-  *time = 0;
+  if (!began || began->thread != (__u32)task->pid) return;
+  nanoseconds = bpf_ktime_get_ns() - began->time;
+  began->thread = 0;
   for (__u64 end = TRACE_FIRST_BUCKET; bucket < TRACE_BUCKETS - 1 && nanoseconds > end; end *= 4) {
     ++bucket;
   }
