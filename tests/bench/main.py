@@ -8,14 +8,15 @@ import tables
 import traced
 from clients import clients
 from guest import Guest, Lab
+from released import released
 from replay import replay
 from sysfs import sysfs
 
 BENCHMARKS = {work.__name__: work for work in (
     tables.ordinary, tables.large, tables.worst, tables.application, sysfs, replay, clients,
-    scale.qps, scale.owners, scale.devices, scale.soak, traced.trace, traced.storm)}
+    scale.qps, scale.owners, scale.devices, scale.soak, traced.trace, traced.storm, released)}
 
-names = sys.argv[1:] or list(BENCHMARKS)
+names = sys.argv[1:] or [name for name in BENCHMARKS if name != "released"]
 if not set(names) <= set(BENCHMARKS):
     sys.exit(f"the benchmarks are: {' '.join(BENCHMARKS)}")
 print("| Work | Measured | Target | |\n|---|---|---|---|")

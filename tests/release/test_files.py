@@ -37,7 +37,7 @@ def test_the_sbom_and_the_notices_cover_what_is_linked():
     assert all(len(text) > 500 for text in texts.values())
     assert all("LESSER GENERAL PUBLIC LICENSE" in texts[name] for name in ("libmnl", "elfutils"))
     program = (REPOSITORY / "build-dist/amd64" / NAME).read_bytes()
-    assert f"OpenSSL {versions['openssl']} ".encode() in program
+    assert f"\0{versions['openssl']}\0".encode() in program
 
 
 @each_architecture

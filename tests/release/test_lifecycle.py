@@ -25,7 +25,7 @@ def build_first_release(folder):
 def build_earlier_rpm(folder):
     """The same files under a lower version, since no RPM came before this one."""
     subprocess.run(
-        f"rpm2cpio {rpm('amd64')} | cpio -idD staged && rpmbuild --quiet -bb "
+        f"mkdir staged && rpm2cpio {rpm('amd64')} | cpio -idD staged && rpmbuild --quiet -bb "
         f"-D '_topdir {folder}/rpm' -D 'staged {folder}/staged' -D 'exporter_version 0.1.9' "
         f"-D 'changed Sun Dec 27 2026' {REPOSITORY}/deploy/rpm/{NAME}.spec",
         shell=True, check=True, cwd=folder)

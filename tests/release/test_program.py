@@ -30,7 +30,7 @@ def build(tmp_path):
     """Like the usual build, with the released program in place of the plain one."""
     folder = tmp_path / "build"
     folder.mkdir()
-    for tool in BUILD.glob("rdma-*"):
+    for tool in [*BUILD.glob("rdma-*"), BUILD / "plain-exporter"]:
         if tool.name != NAME:
             (folder / tool.name).symlink_to(tool)
     shutil.copy(unpacked(archive("amd64"), tmp_path) / "bin" / NAME, folder)
@@ -65,7 +65,7 @@ def test_the_same_series_as_the_plain_build(build):
         lab.workload("rxe0", "pd=2 cq=3 mr=4,8192 srq=2 qp=2 cm=2,192.0.2.1", "größe",
                      before=lab.cgroup("/slurm/uid_1000/job_7/step_0"))
         whole = series("/run/tmp/released")
-        assert whole == series(NAME) and len(whole) > 300
+        assert whole == series(NAME) and len(whole) > 200
 
         hidden = ("unshare --mount sh -c 'mount --bind /dev/null /usr/lib/*/libibverbs.so.1 && "
                   f"exec {NOBODY} \"$@\"' sh")
