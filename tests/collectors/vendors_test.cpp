@@ -54,7 +54,7 @@ TEST_CASE_METHOD(Scene, "An SMI device has a parent, and adds neither traffic no
   CHECK(view.sum_by("rdma_port_stat_total", "device") == Sums{{"smi0", 10}});
   CHECK(view.sum_by("rdma_device_info", "device", {{"parent", "mlx5_0"}}) == Sums{{"smi0", 1}});
   CHECK(view.sum_by("rdma_collector_success", "device", {{"collector", "limits"}}) ==
-        Sums{{"mlx5_0", 0}});
+        Sums{{"mlx5_0", 0}, {"smi0", 1}});
 }
 
 TEST_CASE_METHOD(Scene, "An MR without a length is counted apart from the bytes") {

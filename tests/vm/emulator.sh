@@ -26,7 +26,7 @@ unpack_backported_qemu() (
 # shellcheck disable=SC2034  # the caller reads it
 choose_qemu() {
   local program=qemu-system-x86_64 backport=$cache/tools/qemu${1:+-$1}
-  [[ -z ${1:-} ]] || program=qemu-system-aarch64
+  [[ -z ${1:-} ]] || program='qemu-system-aarch64'
   command -v "$program" >/dev/null || die "install $program"
   if is_safe_on_threads "$program"; then
     qemu=("$program" -accel "tcg,thread=multi")
