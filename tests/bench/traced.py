@@ -6,7 +6,7 @@ import time
 from guest import USER, Lab
 from measure import memory_row, row
 from tools import eventually
-from tracing import FEATURES, TRACER, attached
+from tracing import FEATURES, TRACER, attached, failures
 
 ROUNDS = 7
 
@@ -72,7 +72,7 @@ def trace(lab):
 def storm(lab):
     """Each process has a name and a job of its own, creates a few objects and fails 50 times."""
     exporter = start_tracer(lab)
-    marks = []
+    marks, counts = [], {}
     for step in range(10):
         for batch in range(4 * step, 4 * step + 4):
             lab.run(f"for n in $(seq {batch}00 {batch}74); do "
@@ -81,9 +81,11 @@ def storm(lab):
                     "name=$n$n mr=1 $(printf 'fill=65536 %.0s' {1..50}) mr=1,65536 &>/dev/null); "
                     "rmdir $job; done", seconds=600)
             metrics = exporter.scrape()
+            # A series that has been idle for 15 minutes makes room, so the last scrape lacks it.
+            counts.update(failures(metrics))
         marks.append((exporter.status("RssAnon") / 1024, len(metrics.samples)))
     memory, series = zip(*marks)
-    counted = sum(metrics.sum_by("rdma_verbs_failures_total", "verb").values())
+    counted = sum(counts.values())
     row("3,000 short processes that fail 153,000 times; after each 300",
         f"private MiB {' '.join(f'{mib:.1f}' for mib in memory)}; "
         f"series {' '.join(map(str, series))}; {counted:,.0f} failures counted",
