@@ -82,7 +82,7 @@ def test_stuck(lab, exporter):
         assert_only_qps_of_hw0_are_lost(metrics)
     assert metrics.value("rdma_collector_errors_total", collector="qp", reason="timed_out") == 1
     # Each of the pools may have gained its usual idle members.
-    eventually(lambda: footprint()[0] <= threads + 3 and footprint()[1] <= descriptors + 3, 10)
+    assert footprint()[0] <= threads + 3 and footprint()[1] <= descriptors + 3
 
     time.sleep(max(0, began + 6 - time.monotonic()))
     lab.set_parameter("query_qp_stuck", 0)
