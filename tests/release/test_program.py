@@ -10,7 +10,7 @@ import pytest
 
 from dist import NAME, archive, ask_release_scripts, unpacked
 from exposition import Metrics
-from guest import NOBODY, Guest, Lab
+from guest import NOBODY, WITHOUT_LIBIBVERBS, Guest, Lab
 from roots import clean_root
 from tools import BUILD, REPOSITORY
 
@@ -67,10 +67,8 @@ def test_the_same_series_as_the_plain_build(build):
         whole = series("/run/tmp/released")
         assert whole == series(NAME) and len(whole) > 200
 
-        hidden = ("unshare --mount sh -c 'mount --bind /dev/null /usr/lib/*/libibverbs.so.1 && "
-                  f"exec {NOBODY} \"$@\"' sh")
-        bare = series("/run/tmp/released", hidden)
-        assert bare == series(NAME, hidden) and bare < whole
+        bare = series("/run/tmp/released", WITHOUT_LIBIBVERBS)
+        assert bare == series(NAME, WITHOUT_LIBIBVERBS) and bare < whole
         assert {name for name, labels, _ in whole - bare
                 if ("collector", "limits") not in labels} == {"rdma_resource_max"}
 

@@ -2,14 +2,12 @@ import pathlib
 import shutil
 
 import pytest
-import yaml
 
+from dist import VERSION
 from guest import SYSTEM, Lab, booted_system
 from images import built_image
 from roots import clean_root
-from tools import CHART, debian_program
-
-VERSION = yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
+from tools import debian_program
 
 
 @pytest.fixture(scope="session")

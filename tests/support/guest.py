@@ -22,6 +22,13 @@ SYSTEM = "nsenter -t 1 -m env -u TMPDIR -u MODPROBE_OPTIONS"
 END = b"\n@@status "
 
 
+def after_mounting(mount):
+    return f"unshare --mount sh -c 'mount {mount} && exec \"$@\"' - {NOBODY}"
+
+
+WITHOUT_LIBIBVERBS = after_mounting("--bind /dev/null /usr/lib/*/libibverbs.so.1")
+
+
 class Guest:
     def __init__(self, kernel, seconds=1200, with_module=True, system=None):
         self.kernel = kernel

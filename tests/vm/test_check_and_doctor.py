@@ -2,16 +2,11 @@
 
 import contextlib
 
-from guest import NOBODY, Guest, Lab
+from guest import NOBODY, Guest, Lab, after_mounting
 from tools import REPOSITORY, eventually
 
 JOB = "/system.slice/slurmstepd.scope/job_78/step_0/user/task_0"
 FOREIGN_PIDS = f"unshare --pid --fork --mount-proc {NOBODY}"
-
-
-def after_mounting(mount):
-    return f"unshare --mount sh -c 'mount {mount} && exec \"$@\"' - {NOBODY}"
-
 
 WITHOUT_NODES = after_mounting("-t tmpfs none /dev/infiniband")
 HIDEPID = after_mounting("-t proc -o hidepid=2 proc /proc")

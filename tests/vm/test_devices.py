@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from exposition import Metrics, fetch
-from guest import NOBODY
+from guest import NOBODY, WITHOUT_LIBIBVERBS, after_mounting
 from tools import debian_program, eventually, free_ports
 
 
@@ -82,11 +82,11 @@ def test_without_uverbs_nodes_only_the_limits_are_lost(lab):
     assert exporter.scrape().failed() == set()
 
 
-@pytest.mark.parametrize("hide, flags", [
-    ("mount --bind /dev/null /usr/lib/*/libibverbs.so.1", ""),
-    ("mount -t tmpfs none /dev && mknod -m 666 /dev/null c 1 3", "--collector.limits.optional")])
-def test_where_verbs_are_not_expected_only_the_maxima_are_missing(lab, hide, flags):
-    launcher = f"unshare --mount sh -c '{hide} && exec {NOBODY} \"$@\"' sh"
+@pytest.mark.parametrize("launcher, flags", [
+    (WITHOUT_LIBIBVERBS, ""),
+    (after_mounting("-t tmpfs none /dev && mknod -m 666 /dev/null c 1 3"),
+     "--collector.limits.optional")], ids=["no library", "no nodes"])
+def test_where_verbs_are_not_expected_only_the_maxima_are_missing(lab, launcher, flags):
     whole, bare = (Metrics(lab.run(f"{start} rdma-resource-exporter print {flags} 2>/dev/null"))
                    for start in (NOBODY, launcher))
     assert bare.failed() == set() and bare.select("rdma_collector_errors_total") == []
