@@ -1,4 +1,5 @@
 pkg_check_modules(ibverbs REQUIRED IMPORTED_TARGET libibverbs)
+pkg_check_modules(mlx5 REQUIRED IMPORTED_TARGET libmlx5)
 pkg_check_modules(rdmacm REQUIRED IMPORTED_TARGET librdmacm)
 
 function(add_tool name source)
@@ -7,6 +8,7 @@ function(add_tool name source)
 endfunction()
 
 add_tool(workload tools/workload.cpp rdma_base PkgConfig::ibverbs PkgConfig::rdmacm)
+add_tool(mlx5-workload tools/mlx5_workload.cpp PkgConfig::mlx5 PkgConfig::ibverbs)
 add_tool(leaky-server tools/leaky_server.cpp PkgConfig::ibverbs)
 add_library(rdma-leaky-plugin MODULE tools/leaky_plugin.cpp)
 set_target_properties(rdma-leaky-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -31,7 +33,7 @@ target_link_libraries(plain-exporter PRIVATE rdma_main rdma_exporter civetweb::c
 
 add_custom_target(guest-programs)
 add_dependencies(guest-programs rdma-resource-exporter plain-exporter rdma-workload rdma-reference
-                 rdma-stopwatch rdma-leaky-server)
+                 rdma-stopwatch rdma-leaky-server rdma-mlx5-workload)
 
 find_package(Catch2 REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)

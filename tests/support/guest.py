@@ -1,4 +1,4 @@
-"""Drives a root shell in the Soft-RoCE guest."""
+"""Drives a root shell in the guest, which has Soft-RoCE devices or mlx5 adapters."""
 
 import contextlib
 import itertools
@@ -30,14 +30,21 @@ WITHOUT_LIBIBVERBS = after_mounting("--bind /dev/null /usr/lib/*/libibverbs.so.1
 
 
 class Guest:
-    def __init__(self, kernel, seconds=1200, with_module=True, system=None):
+    def __init__(self, kernel, seconds=1200, with_module=None, system=None, adapter=None,
+                 adapters=1, command_timeout=None, capabilities=()):
+        """`adapter` is "ib" or "roce" for mlx5. A capability is FIELD=VALUE."""
         self.kernel = kernel
-        self.spare_ports = free_ports(4)
+        self.adapter = adapter
+        with_module = not adapter if with_module is None else with_module
+        self.spare_ports = free_ports(6)
         self.numbers = itertools.count(10)
         self.last_command = None
         forwards = [word for port in self.spare_ports for word in ("-p", f"{port}:{port}")]
+        mlx5 = ["-a", adapter, "-n", str(adapters)] if adapter else []
+        mlx5 += ["-c", str(command_timeout)] * bool(command_timeout)
+        mlx5 += [word for capability in capabilities for word in ("-f", capability)]
         self.shell = subprocess.Popen(
-            [REPOSITORY / "tests/vm/boot", "-k", kernel, "-t", str(seconds), *forwards,
+            [REPOSITORY / "tests/vm/boot", "-k", kernel, "-t", str(seconds), *forwards, *mlx5,
              *["-m"] * with_module, *["-s", system] * bool(system), "bash"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, cwd="/")
         # Copied, since an unprivileged user may not be able to reach the checkout.
@@ -168,6 +175,13 @@ class Lab(contextlib.ExitStack):
         super().__init__()
         self.guest = guest
         self.run = guest.run
+        self.ordered_adapters = set()
+
+    def __exit__(self, *details):
+        # Healing comes first, since a process that waits for the firmware cannot be killed.
+        for adapter in self.ordered_adapters:
+            self.undo_with(f"firmware -a {adapter} heal")
+        return super().__exit__(*details)
 
     def undo_with(self, command):
         self.callback(self.guest.attempt, command)
@@ -182,6 +196,22 @@ class Lab(contextlib.ExitStack):
         naming = "" if name is None else f"name={name.hex()}"
         command = f"{before}\nexec {launcher} rdma-workload {device} {naming} {steps}"
         return self.start(command).until_ready(seconds)
+
+    def mlx5_workload(self, device, steps, launcher=USER, seconds=120):
+        command = f"exec {launcher} rdma-mlx5-workload {device} {steps}"
+        return self.start(command).until_ready(seconds)
+
+    def firmware(self, order, adapter=0):
+        """Gives an order to the model of mlx5's firmware; see tests/vm/mlx5/model/control.py."""
+        if chosen := re.fullmatch(r"-a (\d+) (.*)", order):
+            adapter, order = int(chosen[1]), chosen[2]
+        self.ordered_adapters.add(adapter)
+        return self.run(f"firmware -a {adapter} {order}")
+
+    def firmware_counts(self, adapter=0):
+        """The commands since the last call, by name."""
+        lines = self.firmware("counts", adapter).splitlines()
+        return {name: int(count) for name, count in map(str.split, lines)}
 
     def exporter(self, flags="", launcher=NOBODY):
         exporter = Exporter(self.guest, flags, launcher)

@@ -37,3 +37,30 @@ choose_qemu() {
     qemu=("$program" -accel "tcg,thread=single")
   fi
 }
+
+# unpack_with_libraries DIRECTORY SUITE PACKAGE...
+# Unpacks packages of another Debian suite with every library that they need, its libc included.
+unpack_with_libraries() (
+  directory=$1 suite=$2
+  shift 2
+  [[ ! -d $directory ]] || exit 0
+  mirror=$(with_fresh_lists debian_mirror) || die "apt knows no mirror of Debian"
+  source="deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror"
+  use_apt_source "$suite-whole" "$(printf '%s\n' "$source "{"${suite%-backports}","$suite"}" main" | sort -u)"
+  echo "Dir::State::status \"/dev/null\"; APT::Default-Release \"$suite\";" >>"$APT_CONFIG"
+  mapfile -t libraries < <(apt-get install -s --no-install-recommends "$@" |
+    awk '$1 == "Inst" && $2 ~ /^(lib|zlib)/ { print $2 }')
+  ((${#libraries[@]})) || die "apt offers no $* in $suite"
+  unpack_packages "$directory" "$@" "${libraries[@]}"
+)
+
+# Sets the array qemu to the start of a command line. vfio-user-pci came in QEMU 10.1, which Debian 12
+# lacks, so Debian 13's backport runs with the loader and the libraries of Debian 13.
+# shellcheck disable=SC2034  # the caller reads it
+choose_qemu_with_vfio_user() {
+  local root=$cache/tools/qemu-vfio-user libraries
+  unpack_with_libraries "$root" trixie-backports qemu-system-x86 qemu-system-data seabios
+  libraries=$root/usr/lib/x86_64-linux-gnu
+  qemu=("$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" "$root/usr/bin/qemu-system-x86_64"
+    -L "$root/usr/share/qemu" -L "$root/usr/share/seabios" -accel "tcg,thread=multi")
+}

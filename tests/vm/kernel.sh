@@ -87,3 +87,16 @@ build_test_module() {
   cp -u "$repository"/tests/vm/module/* "$2/"
   make -s -C "$tree" M="$2" CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2
 }
+
+# Prints the directory of the headers that describe mlx5's firmware. Its interface does not change with
+# the guest's kernel, so they are always those of Linux 6.12.
+mlx5_headers() (
+  directory=$cache/tools/mlx5-headers
+  if [[ ! -d $directory ]]; then
+    have_apt_offer_kernel 6.12
+    package=$(newest_kernel_package 6.12) || die "apt offers no Linux 6.12"
+    package=${package/image/headers}
+    unpack_packages "$directory" "${package%-amd64-unsigned}-common"
+  fi
+  printf '%s\n' "$directory"/usr/src/*/include/linux/mlx5
+)
