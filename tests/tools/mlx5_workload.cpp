@@ -79,7 +79,10 @@ class Workload {
         {"dct", [&] { add_dct(); }},
         {"odp", [&] { add_on_demand_mr(memory_, kRegionBytes); }},
         {"implicit", [&] { add_on_demand_mr(nullptr, SIZE_MAX); }},
-        {"wait", [] { wait_for_signal(); }},  // for SIGUSR1
+        {"free-odp", [&] { free_oldest_mr(); }},
+        {"evict", [&] { check(::madvise(memory_, kRegionBytes, MADV_DONTNEED) == 0, "madvise"); }},
+        {"gone-odp", [&] { std::thread([&] { run("odp"); }).join(); }},  // by a thread that exits
+        {"wait", [] { wait_for_signal(); }},                             // for SIGUSR1
     };
     const std::size_t equals = step.find('=');
     const auto found = steps.find(step.substr(0, equals));
@@ -122,8 +125,16 @@ class Workload {
     create(kCreateMkey, command);
   }
 
+  // Peers address it from 0, so that a test can name its pages.
   void add_on_demand_mr(void* start, std::size_t bytes) {
-    made(ibv_reg_mr(pd_, start, bytes, IBV_ACCESS_ON_DEMAND), "ibv_reg_mr");
+    mrs_.push_back(
+        made(ibv_reg_mr_iova2(pd_, start, bytes, 0, IBV_ACCESS_ON_DEMAND | IBV_ACCESS_LOCAL_WRITE),
+             "ibv_reg_mr"));
+  }
+
+  void free_oldest_mr() {
+    check(ibv_dereg_mr(mrs_.at(0)) == 0, "ibv_dereg_mr");
+    mrs_.erase(mrs_.begin());
   }
 
   void modify(ibv_qp* qp, ibv_qp_state state, int mask) {
@@ -190,6 +201,7 @@ class Workload {
   void* memory_ =
       ::mmap(nullptr, kRegionBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   std::vector<mlx5dv_devx_obj*> objects_;
+  std::vector<ibv_mr*> mrs_;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 """Orders that a test gives to the model. In the guest: firmware [-a ADAPTER] ORDER...
 
 counts                                  commands since the last time, by name
-objects                                 live objects, by kind
+objects [users]                         live objects, by kind: all, or only those of programs
 waiting                                 the number of commands that hang or are delayed now
 refuse COMMAND STATUS SYNDROME [TIMES [SKIP]]   such as: refuse CREATE_QP LIM_ERR 0x1234
 delay COMMAND SECONDS [TIMES [SKIP]]    COMMAND may be ALL, or ACCESS_REG/PPCNT
@@ -10,7 +10,8 @@ stall                                   stop the health counter
 heal                                    end all of the above
 port up|down
 link GENERATION LANES                   of PCIe
-set traffic|congestion|port|q:SET|qp:QPN|ppcnt:GROUP:LAYOUT FIELD=VALUE...
+page-fault RKEY PAGES                   in an ODP region that starts at the address 0
+set traffic|congestion|flow|port|q:SET|qp:QPN|ppcnt:GROUP:LAYOUT FIELD=VALUE...
 """
 
 from __future__ import annotations
@@ -42,6 +43,8 @@ def _obey(adapter: Adapter, words: list[str]) -> list[str]:
             return [
                 f"{kind} {len(table.objects)}" for kind, table in adapter.firmware.tables.items()
             ]
+        case ["objects", "users"]:
+            return [f"{kind} {count}" for kind, count in adapter.firmware.users_objects().items()]
         case ["waiting"]:
             return [str(len(adapter.waiting()))]
         case ["refuse", command, status, syndrome, *when]:
@@ -60,6 +63,8 @@ def _obey(adapter: Adapter, words: list[str]) -> list[str]:
             adapter.firmware.set_port(state == "up")
         case ["link", generation, lanes]:
             adapter.configuration.train(int(generation), int(lanes))
+        case ["page-fault", key, pages]:
+            adapter.firmware.fault_pages(int(key, 16), int(pages))
         case ["set", target, *settings]:
             for name, value in (setting.split("=") for setting in settings):
                 _fields(adapter, target)[name] = int(value, 0)
@@ -79,6 +84,6 @@ def _fields(adapter: Adapter, target: str) -> View:
             return View(
                 adapter.interface.layouts[layout], firmware.registers.port_counters[int(group, 0)]
             )
-    return {"traffic": firmware.traffic, "congestion": firmware.congestion, "port": firmware.port}[
-        target
-    ]
+        case ["traffic" | "congestion" | "flow" | "port"]:
+            return getattr(firmware, target)
+    raise ValueError("no such fields")
