@@ -122,8 +122,8 @@ class Process:
     def log(self):
         return self.guest.run(f"cat {self.log_file}")
 
-    def until_logged(self, text):
-        eventually(lambda: text in self.log())
+    def until_logged(self, text, seconds=60):
+        eventually(lambda: text in self.log(), seconds)
 
     def is_running(self):
         return self.guest.attempt(f"test -e /proc/{self.pid}")[0] == 0
@@ -153,7 +153,8 @@ class Exporter(Process):
         self.port = guest.spare_ports.pop()
         super().__init__(guest, f"exec {launcher} rdma-resource-exporter "
                                 f"--web.listen-address :{self.port} {flags}")
-        self.until_logged("msg=listening")
+        # Attaching the probes of --trace takes many seconds under emulation.
+        self.until_logged("msg=listening", 180)
 
     def scrape(self, query="", timeout=None):
         return exposition.scrape(self.port, query, timeout)
@@ -217,6 +218,10 @@ class Lab(contextlib.ExitStack):
         exporter = Exporter(self.guest, flags, launcher)
         self.callback(exporter.kill)
         return exporter
+
+    def patient_exporter(self, flags="", launcher=NOBODY):
+        """Its first scrape is complete even on a busy machine."""
+        return self.exporter(f"--scrape.timeout 100s {flags}", launcher)
 
     def command(self, arguments, launcher=NOBODY):
         """Runs one of the exporter's commands. Gives its exit status and output."""

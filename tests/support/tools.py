@@ -51,6 +51,14 @@ def eventually(probe, seconds=60, pause=0.1):
         time.sleep(pause)
 
 
+def assert_settles(probe, expected, seconds=60):
+    """For an exporter's values: on a busy machine it serves a costly collector's last result."""
+    deadline = time.monotonic() + seconds
+    while (found := probe()) != expected and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert found == expected
+
+
 def write_tree(root, files):
     """Makes files from a dictionary of paths. A value of the form '-> target' makes a link."""
     for name, content in files.items():
