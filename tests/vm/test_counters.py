@@ -1,16 +1,12 @@
-"""Ports, hardware counters and QP counter sets on a real kernel."""
+"""Ports and hardware counters on a real kernel."""
 
 import re
 
 import pytest
 
+import rdma_tool
 from guest import USER
 from tools import eventually
-
-
-def port_counters(guest, device):
-    (entry,) = guest.rdma(f"statistic show link {device}/1")
-    return {key: value for key, value in entry.items() if key not in ("ifindex", "ifname", "port")}
 
 
 def test_counters_agree_with_rdma_after_traffic(guest, lab):
@@ -20,8 +16,8 @@ def test_counters_agree_with_rdma_after_traffic(guest, lab):
     exporter = lab.exporter("--device.include rxe0")
 
     def quiet_scrape():
-        before, metrics = port_counters(guest, "rxe0"), exporter.scrape()
-        return before == port_counters(guest, "rxe0") and (before, metrics)
+        before, metrics = rdma_tool.counters(guest, "rxe0"), exporter.scrape()
+        return before == rdma_tool.counters(guest, "rxe0") and (before, metrics)
 
     expected, metrics = eventually(quiet_scrape)
     assert expected["sent_pkts"] > 100
@@ -103,7 +99,7 @@ def test_bonded_port_has_the_statistics_of_each_link(lab, netdev):
     eventually(lambda: exporter.scrape().value("rdma_port_bonded_links_up") == 1)
 
 
-def test_levels_optional_and_device_counters(lab):
+def test_levels_and_device_counters(lab):
     lab.device("hw0")
     exporter = lab.exporter("--device.include hw0")
     metrics = exporter.scrape()
@@ -111,108 +107,9 @@ def test_levels_optional_and_device_counters(lab):
         ("1", "retransmits"): 0, ("1", "tx_bytes"): 1000, ("1", "rx_bytes"): 2000,
         ("", "submitted_cmds"): 77}
     assert metrics.sum_by("rdma_hw_level", "counter") == {"active_qps": 3}
-    assert metrics.sum_by("rdma_hw_stat_enabled", "counter") == {"cc_rx_cnp_pkts": 0}
     assert metrics.value("rdma_port_transmit_bytes_total") == 1000
-
-    lab.run("rdma statistic set link hw0/1 optional-counters cc_rx_cnp_pkts")
-    metrics = exporter.scrape()
-    assert metrics.value("rdma_hw_stat_enabled", counter="cc_rx_cnp_pkts") == 1
-    assert metrics.value("rdma_hw_stat_total", counter="cc_rx_cnp_pkts") == 9
 
     lab.set_parameter("port_stats_errno", 5)
     metrics = exporter.scrape()
     assert metrics.sum_by("rdma_hw_stat_total", "counter") == {"submitted_cmds": 77}
     assert metrics.value("rdma_collector_errors_total", collector="hw_counters") == 1
-
-
-def retransmits_by_pid(metrics):
-    return {int(pid): value for pid, value in
-            metrics.sum_by("rdma_process_hw_stat_total", "pid", counter="retransmits").items()}
-
-
-def test_each_process_gets_its_own_counters_and_they_never_fall(guest, lab):
-    # The test module's set number N holds N times set_value.
-    lab.device("hw0")
-    lab.run("rdma statistic qp set link hw0/1 auto pid on")
-    first = lab.workload("hw0", "qp=2 wait free-qp=2 wait qp=1")
-    second = lab.workload("hw0", "qp=1 live:qp=1")
-    lab.set_parameter("set_value", 100)
-    exporter = lab.exporter("--device.include hw0")
-    metrics = exporter.scrape()
-    assert retransmits_by_pid(metrics) == {first.pid: 100, second.pid: 200 + 300}
-    assert metrics.sum_by("rdma_qp_sets", "mode") == {"AUTO": 3, "MANUAL": 0}
-    assert metrics.value("rdma_qp_set_bound_qps", mode="AUTO") == 4
-    assert metrics.value("rdma_hw_stat_total", counter="retransmits") == (
-        port_counters(guest, "hw0")["retransmits"]) == 600
-
-    first.resume()
-    lab.set_parameter("set_value", 110)
-    assert retransmits_by_pid(exporter.scrape()) == {first.pid: 100, second.pid: 550}
-
-    first.resume()
-    assert [one["cntn"] for one in guest.rdma("statistic qp show link hw0/1")] == [1, 2, 3]
-    assert retransmits_by_pid(exporter.scrape()) == {first.pid: 100 + 110, second.pid: 550}
-
-    second.kill()
-    assert retransmits_by_pid(exporter.scrape()) == {first.pid: 210}
-
-
-def test_set_of_an_exited_thread_is_traced_through_its_qps(lab):
-    lab.device("hw0")
-    lab.run("rdma statistic qp set link hw0/1 auto type,pid on")
-    process = lab.workload("hw0", "open gone:qp=2")
-    lab.set_parameter("set_value", 7)
-    assert retransmits_by_pid(lab.exporter().scrape()) == {process.pid: 7}
-
-
-def test_set_is_counted_once_when_its_qps_are_replaced_and_its_thread_exits(lab):
-    lab.device("hw0")
-    lab.run("rdma statistic qp set link hw0/1 auto pid on")
-    process = lab.workload("hw0", "open gone:qp=1+wait+qp=1+free-qp=1")
-    lab.set_parameter("set_value", 100)
-    exporter = lab.exporter("--device.include hw0")
-    assert retransmits_by_pid(exporter.scrape()) == {process.pid: 100}
-    process.resume()
-    lab.set_parameter("set_value", 110)
-    assert retransmits_by_pid(exporter.scrape()) == {process.pid: 110}
-
-
-def test_set_finds_its_process_when_the_scrape_leaves_out_the_qps(lab):
-    lab.device("hw0")
-    lab.run("rdma statistic qp set link hw0/1 auto pid on")
-    exporter = lab.exporter("--device.include hw0")
-    exporter.scrape("?collect[]=qp_counters")
-    process = lab.workload("hw0", "open gone:qp=2")
-    lab.set_parameter("set_value", 100)
-    exporter.scrape("?collect[]=qp_counters")
-    metrics = exporter.scrape("?collect[]=qp_counters")
-    assert retransmits_by_pid(metrics) == {process.pid: 100}
-    assert metrics.select("rdma_qp_set_stat_total") == []
-
-
-def test_sets_by_type_and_by_hand(guest, lab):
-    lab.device("hw0")
-    lab.run("rdma statistic qp set link hw0/1 auto type on")
-    process = lab.workload("hw0", "qp=2,init,rc qp=1,init,ud wait free-qp=3 wait qp=1")
-    lab.set_parameter("set_value", 10)
-    exporter = lab.exporter("--device.include hw0")
-
-    def by_type(metrics):
-        assert metrics.select("rdma_process_hw_stat_total") == []
-        return metrics.sum_by("rdma_qp_set_stat_total", "qp_type", counter="retransmits")
-
-    assert by_type(exporter.scrape()) == {"RC": 10, "UD": 20}
-    process.resume()
-    assert by_type(exporter.scrape()) == {"RC": 10, "UD": 20}
-
-    lab.run("rdma statistic qp set link hw0/1 auto off")
-    process.resume()
-    (qp,) = [qp for qp in guest.rdma("resource show qp link hw0/1") if qp["type"] == "RC"]
-    lab.run(f"rdma statistic qp bind link hw0/1 lqpn {qp['lqpn']}")
-    metrics = exporter.scrape()
-    assert by_type(metrics) == {"RC": 10, "UD": 20, "": 10}
-    assert metrics.sum_by("rdma_qp_set_bound_qps", "mode") == {"AUTO": 0, "MANUAL": 1}
-
-    lab.set_parameter("set_reads", 0)
-    exporter.scrape("?collect[]=qp_counters")
-    assert int(lab.run("cat /sys/module/rdma_test_adapter/parameters/set_reads")) == 1

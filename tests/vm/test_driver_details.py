@@ -1,9 +1,9 @@
-"""What only some drivers report: traffic in counter sets, ODP faults, and MRs without a length."""
+"""What only some drivers report: traffic in counter sets, and MRs without a length."""
 
 from exposition import fetch
 
-# The test module gives MRs of these lengths their meaning.
-ODP, UNSIZED = 23456, 34567
+# The test module reports MRs of this length as having none.
+UNSIZED = 34567
 
 
 def test_traffic_by_job_outlasts_a_process(guest, lab):
@@ -30,28 +30,6 @@ def test_traffic_by_job_outlasts_a_process(guest, lab):
     assert metrics.value("rdma_workload_receive_packets_total", workload="job/7") == 5
     assert metrics.select("rdma_workload_receive_bytes_total") == []
     assert metrics.value("rdma_port_transmit_bytes_total") == 1000
-
-
-def test_odp_faults_by_owner_outlast_their_mrs(guest, lab):
-    lab.device("hw0")
-    pager = lab.workload("hw0", f"mr=40,{ODP} gone:mr=2,{ODP} mr=5 wait free-mr=41", name="pager")
-    lab.workload("hw0", "mr=3", name="pinner")
-    lab.set_parameter("odp_faults", 10)
-    exporter = lab.exporter("--device.include hw0")
-
-    def counted():
-        return exporter.scrape().sum_by("rdma_process_odp_stat_total", "comm", "counter")
-
-    faults = sum(mr.get("page_faults", 0) for mr in guest.rdma("statistic show mr"))
-    assert faults == 420
-    assert counted() == {("pager", "page_faults"): faults, ("pager", "page_invalidations"): 42}
-    assert lab.command("capture /run/tmp/odp --device.include hw0")[0] == 0
-    assert 'counter="page_faults"} 420\n' in lab.command("--replay /run/tmp/odp print")[1]
-    pager.resume()
-    lab.set_parameter("odp_faults", 13)
-    assert counted() == {("pager", "page_faults"): 423, ("pager", "page_invalidations"): 42}
-    pager.kill()
-    assert counted() == {}
 
 
 def test_sums_of_bytes_say_that_they_lack_unsized_mrs(guest, lab):

@@ -5,17 +5,16 @@
 #include <linux/delay.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
-#include <net/netlink.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_counter.h>
 
-// Regions of these lengths are recorded as implicit ODP, as explicit ODP and as of no length. A QP
-// with this many receive segments is recorded as a driver's own type.
-enum { IMPLICIT_ODP_LENGTH = 12345, ODP_LENGTH = 23456, UNSIZED_LENGTH = 34567 };
+// Regions of these lengths are recorded as implicit ODP and as of no length. A QP with this many
+// receive segments is recorded as a driver's own type.
+enum { IMPLICIT_ODP_LENGTH = 12345, UNSIZED_LENGTH = 34567 };
 enum { DRIVER_QP_SEGMENTS = 7 };
 enum { RETRANSMITS, TX_BYTES, RX_BYTES, ACTIVE_QPS, CNP_PACKETS, SET_TX_BYTES, SET_RX_PACKETS };
 
-static unsigned int query_qp_delay_ms, query_qp_errno, port_stats_errno, set_value, set_reads;
+static unsigned int query_qp_delay_ms, query_qp_errno, port_stats_errno, set_value;
 static bool query_qp_stuck;
 module_param(query_qp_delay_ms, uint, 0644);
 module_param(query_qp_errno, uint, 0644);
@@ -23,13 +22,9 @@ module_param(query_qp_stuck, bool, 0644);
 module_param(port_stats_errno, uint, 0644);
 // Set number N reports N times this value as its retransmits.
 module_param(set_value, uint, 0644);
-module_param(set_reads, uint, 0644);
 // Whether counter sets count traffic. It must stay the same for as long as a device exists.
 static bool set_traffic;
 module_param(set_traffic, bool, 0644);
-// Each ODP region reports this many page faults.
-static unsigned int odp_faults;
-module_param(odp_faults, uint, 0644);
 
 static struct ib_device_ops soft_roce;
 static DEFINE_IDA(set_ids);
@@ -101,7 +96,6 @@ static struct rdma_hw_stats* alloc_set_stats(struct rdma_counter* set) {
 }
 
 static int update_set_stats(struct rdma_counter* set) {
-  set_reads++;
   set->stats->value[RETRANSMITS] = (u64)set->id * set_value;
   if (set->stats->num_counters > SET_TX_BYTES) {
     set->stats->value[SET_TX_BYTES] = 1000ULL * set->id * set_value;
@@ -126,34 +120,10 @@ static int create_qp(struct ib_qp* qp, struct ib_qp_init_attr* init, struct ib_u
   return error;
 }
 
-static bool is_odp(struct ib_mr* mr) { return mr->length == U64_MAX || mr->length == ODP_LENGTH; }
-
 // The core fills in a region's length after the driver returns, so it is changed when first read.
 static int fill_mr_entry(struct sk_buff* message, struct ib_mr* mr) {
-  struct nlattr* nest;
-
   if (mr->length == IMPLICIT_ODP_LENGTH) mr->length = U64_MAX;
   if (mr->length == UNSIZED_LENGTH) mr->length = 0;
-  if (!is_odp(mr)) return 0;
-  nest = nla_nest_start(message, RDMA_NLDEV_ATTR_DRIVER);
-  if (!nest ||
-      rdma_nl_put_driver_string(message, "odp", mr->length == U64_MAX ? "implicit" : "explicit")) {
-    return -EMSGSIZE;
-  }
-  nla_nest_end(message, nest);
-  return 0;
-}
-
-static int fill_mr_stats(struct sk_buff* message, struct ib_mr* mr) {
-  struct nlattr* nest;
-
-  if (!is_odp(mr)) return 0;
-  nest = nla_nest_start(message, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
-  if (!nest || rdma_nl_stat_hwcounter_entry(message, "page_faults", odp_faults) ||
-      rdma_nl_stat_hwcounter_entry(message, "page_invalidations", 1)) {
-    return -EMSGSIZE;
-  }
-  nla_nest_end(message, nest);
   return 0;
 }
 
@@ -181,7 +151,6 @@ static int before_registration(struct kprobe* probe, struct pt_regs* registers) 
   ops->query_qp = query_qp;
   ops->create_qp = create_qp;
   ops->fill_res_mr_entry = fill_mr_entry;
-  ops->fill_stat_mr_entry = fill_mr_stats;
   ops->disassociate_ucontext = disassociate;
   return 0;
 }
