@@ -1,4 +1,4 @@
-"""Debian's perftest and UCX benchmarks, as pairs that move data until their lab is closed.
+"""Debian's perftest and UCX benchmarks, Open MPI and NVMe-oF, which run until their lab is closed.
 
 `launcher` chooses the user, and a system that has PACKAGES. It must not fork.
 """
@@ -7,7 +7,7 @@ import collections
 
 from guest import USER
 from rdma_tool import is_connected
-from tools import eventually
+from tools import REPOSITORY, eventually
 
 PACKAGES = "perftest ucx-utils ibverbs-providers"
 IPV4_GID = 1
@@ -21,6 +21,24 @@ def ucx_settings(device):
             f"UCX_IB_GID_INDEX={IPV4_GID} "
             # With this check UCX drops the UD packets that Soft-RoCE loops back, and times out.
             "UCX_UD_VERBS_ETH_DGID_CHECK=n UCX_UD_VERBS_TIMEOUT=10m")
+
+
+def mpirun_over_ucx(device):
+    """Open MPI uses UCX only on NVIDIA's adapters unless it is told otherwise."""
+    return (f"{ucx_settings(device)} mpirun --bind-to none --mca pml ucx --mca btl self "
+            "--mca pml_ucx_tls any --mca pml_ucx_devices any")
+
+
+def start_nvme(lab):
+    """Gives the disk that the kernel's NVMe-oF host gets from its own target, /run/tmp/disk."""
+    script = REPOSITORY / "tests/vm/nvme-over-rdma"
+    namespace = "/sys/kernel/config/nvmet/subsystems/disk/namespaces/1"
+    lab.run(f"{script} up")
+    lab.undo_with(f"rmdir {namespace}; {script} down")
+    lab.run(f"truncate -s 1M /run/tmp/disk && mkdir {namespace} && cd {namespace} && "
+            "printf /run/tmp/disk >device_path && echo 1 >buffered_io && echo 1 >enable")
+    eventually(lambda: lab.guest.attempt("test -b /dev/nvme0n1")[0] == 0, pause=0.5)
+    return "/dev/nvme0n1"
 
 
 def start_perftest(lab, device, launcher=USER, port=18515):

@@ -13,6 +13,8 @@ from rules import RULE_FILES
 from tools import debian_program, eventually, free_ports
 
 SECONDS = {"m": 60, "h": 3600, "d": 86400}
+# These speak of the exporter, and with shortened rules a stall of the emulator rightly raises them.
+STALLS = {"RdmaExporterDown", "RdmaCollectorFailing", "RdmaCollectorStale"}
 
 
 def shortened(rules, factor):
@@ -61,6 +63,16 @@ class Monitoring(contextlib.ExitStack):
                                     "labels": {"instance": "guest"}}]}],
         })
 
+    def start_without_alertmanager(self, ports, factor):
+        """`ports` has each exporter's port by the name of its instance."""
+        for file in RULE_FILES:
+            (self.folder / file.name).write_text(shortened(file.read_text(), factor))
+        self.start_prometheus({
+            "rule_files": [file.name for file in RULE_FILES],
+            "scrape_configs": [{"job_name": "rdma", "scrape_interval": "2s", "static_configs": [
+                {"targets": [f"127.0.0.1:{port}"], "labels": {"instance": instance}}
+                for instance, port in ports.items()]}]})
+
     def start_prometheus(self, config):
         (self.port,) = free_ports(1)
         self.run("prometheus", self.port, config, f"--storage.tsdb.path={self.folder}/data",
@@ -104,3 +116,6 @@ class Monitoring(contextlib.ExitStack):
     def by_label(self, query, label):
         return {series["metric"][label]: float(series["value"][1])
                 for series in self.api("query", query=query)["result"]}
+
+    def ever_stored(self, name):
+        return [series["metric"] for series in self.api("query", query=f"{name}[1h]")["result"]]

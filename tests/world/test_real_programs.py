@@ -8,9 +8,8 @@ import pytest
 
 import rdma_tool
 from guest import Lab
-from healthy_programs import start_perftest, start_ucx, ucx_settings
-from monitoring import Monitoring, shortened
-from rules import RULE_FILES
+from healthy_programs import mpirun_over_ucx, start_nvme, start_perftest, start_ucx
+from monitoring import STALLS, Monitoring
 from slurm_node import AS_USER
 from tools import REPOSITORY, eventually
 from tracing import FEATURES, TRACER, attached, failures
@@ -20,42 +19,18 @@ RANKS = 3
 WINDOW = 30
 SPEED = 60  # of the rules, whose forecasts look back 45 minutes
 PROGRAMS = ["perftest", "ucx", "mpi", "nvme"]
-# These speak of the exporter, and at this speed a stall of the emulator rightly raises them.
-STALLS = {"RdmaExporterDown", "RdmaCollectorFailing", "RdmaCollectorStale"}
-
-
-def start_prometheus(monitoring, exporter):
-    for file in RULE_FILES:
-        (monitoring.folder / file.name).write_text(shortened(file.read_text(), SPEED))
-    monitoring.start_prometheus({
-        "rule_files": [file.name for file in RULE_FILES],
-        "scrape_configs": [{"job_name": "rdma", "scrape_interval": "2s",
-                            "static_configs": [{"targets": [f"127.0.0.1:{exporter.port}"]}]}]})
-
-
-def ever_stored(monitoring, name):
-    return [series["metric"] for series in monitoring.api("query", query=f"{name}[1h]")["result"]]
 
 
 def submit_mpi_job(node, lab):
     node.guest.write_in_system("/opt/all_to_all.py",
                                (REPOSITORY / "tests/world/all_to_all.py").read_text())
-    # Open MPI uses UCX only on NVIDIA's adapters unless it is told otherwise.
-    return node.submit(lab, f"{ucx_settings(DEVICE)} mpirun --bind-to none --mca pml ucx "
-                            "--mca btl self --mca pml_ucx_tls any --mca pml_ucx_devices any "
-                            "python3 /opt/all_to_all.py", f"--ntasks={RANKS}")
+    return node.submit(lab, f"{mpirun_over_ucx(DEVICE)} python3 /opt/all_to_all.py",
+                       f"--ntasks={RANKS}")
 
 
-def start_nvme(lab):
-    script = REPOSITORY / "tests/vm/nvme-over-rdma"
-    namespace = "/sys/kernel/config/nvmet/subsystems/disk/namespaces/1"
-    lab.run(f"{script} up")
-    lab.undo_with(f"rmdir {namespace}; {script} down")
-    lab.run(f"truncate -s 1M /run/tmp/disk && mkdir {namespace} && cd {namespace} && "
-            "printf /run/tmp/disk >device_path && echo 1 >buffered_io && echo 1 >enable")
-    eventually(lambda: lab.guest.attempt("test -b /dev/nvme0n1")[0] == 0, pause=0.5)
-    lab.start("while dd if=/dev/urandom of=/dev/nvme0n1 bs=64k count=4 oflag=direct status=none; "
-              "do sleep 2; done")
+def write_over_nvme(lab):
+    lab.start(f"while dd if=/dev/urandom of={start_nvme(lab)} bs=64k count=4 oflag=direct "
+              "status=none; do sleep 2; done")
 
 
 def read_both(guest, exporter):
@@ -80,14 +55,14 @@ def scene(node, tmp_path_factory):
     with Monitoring(tmp_path_factory.mktemp("monitoring")) as monitoring, Lab(guest) as lab:
         # Watched from the start, since a program's set-up is what most resembles a leak.
         exporter = lab.exporter(f"--leak.window {WINDOW}s --trace", TRACER)
-        start_prometheus(monitoring, exporter)
+        monitoring.start_without_alertmanager({"guest": exporter.port}, SPEED)
         mpi = submit_mpi_job(node, lab)
         leaking = node.submit(lab, f"srun rdma-workload {DEVICE} mr=5 leak=500")
         owners = {"mpi": mpi.until_ready(RANKS), "leaker": leaking.until_ready(),
                   "perftest": [one.pid for one in start_perftest(lab, DEVICE, AS_USER)],
                   "ucx": [one.pid for one in start_ucx(lab, DEVICE, AS_USER)],
                   "nvme": ["[nvme_rdma]", "[nvmet_rdma]"]}
-        start_nvme(lab)
+        write_over_nvme(lab)
         began, accused, first = time.monotonic(), set(), None
 
         def has_seen_enough():
@@ -103,9 +78,9 @@ def scene(node, tmp_path_factory):
 
         eventually(has_seen_enough, 10 * WINDOW, pause=2)
         history = types.SimpleNamespace(
-            alerts=ever_stored(monitoring, "ALERTS"),
-            known=ever_stored(monitoring, "rdma_owner:info"),
-            verdicts=ever_stored(monitoring, "rdma_process_leaked_resources"))
+            alerts=monitoring.ever_stored("ALERTS"),
+            known=monitoring.ever_stored("rdma_owner:info"),
+            verdicts=monitoring.ever_stored("rdma_process_leaked_resources"))
         rules = [rule for group in monitoring.api("rules")["groups"] for rule in group["rules"]]
         for pid in owners["leaker"] + owners["mpi"]:
             lab.run(f"kill -STOP {pid}")  # they register memory, and the counts must hold still
