@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 
 namespace rdma {
 
@@ -9,5 +10,11 @@ using Clock = std::chrono::steady_clock;
 using Duration = Clock::duration;
 using Time = Clock::time_point;
 using Seconds = std::chrono::duration<double>;
+
+// Since boot, rounded up.
+inline std::uint64_t whole_seconds(Time time) {
+  return static_cast<std::uint64_t>(
+      std::chrono::ceil<std::chrono::seconds>(time.time_since_epoch()).count());
+}
 
 }  // namespace rdma

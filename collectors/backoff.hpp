@@ -26,6 +26,8 @@ class Backoff {
     }
     // Neither does a file that the exporter had no descriptor for.
     if (is_shortage(result.error()) && result.error().code != ENOMEM) return result;
+    // The adapter's guard spaces out those.
+    if (result.error().reason == Reason::timed_out) return result;
     Failing& failing = failing_[key];
     failing.error = result.error();
     if (++failing.failures > kFreeRetries) {

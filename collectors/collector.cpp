@@ -25,6 +25,13 @@ Result<Report> unless_empty(Report report) {
   return fail(Reason::unsupported, "the device has none");
 }
 
+Result<void> check_counters_are_given(const Context& context) {
+  if (!context.adapter->refuses_counters(context.host.now())) return {};
+  return fail(
+      Reason::failed,
+      "the adapter refuses to give its counters, and the driver would answer with old ones");
+}
+
 void note_problem(Report& report, const Error& error) {
   if (error.reason != Reason::vanished && error.reason != Reason::unsupported) {
     report.problems.push_back(error);

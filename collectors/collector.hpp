@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "collectors/adapters/adapter_guard.hpp"
 #include "collectors/report.hpp"
 #include "collectors/settings.hpp"
 #include "model/object_store.hpp"
@@ -16,6 +17,7 @@ struct Subject {
   Device device;
   std::shared_ptr<ObjectStore> store;
   ReportRef summary;  // null if it could not be read
+  std::shared_ptr<AdapterGuard> adapter;
 };
 
 struct Context {
@@ -27,6 +29,7 @@ struct Context {
   ObjectStore* store;
   const nldev::Summary* summary;  // null if it could not be read
   TraceLog& trace;
+  AdapterGuard* adapter;
 };
 
 // One instance serves one device, or the host, and never runs twice at once.
@@ -47,6 +50,9 @@ std::unique_ptr<Collector> make_stateless(Result<Report> (*collect)(const Contex
 // For collectors whose ports or counters fail one by one. If none is left, the run has failed or
 // the device lacks the feature.
 Result<Report> unless_empty(Report report);
+
+// For a collector whose call would hide the adapter's refusals.
+Result<void> check_counters_are_given(const Context& context);
 
 // Notes a failed read, unless it only means that the file or feature is not there.
 void note_problem(Report& report, const Error& error);

@@ -9,8 +9,10 @@ namespace {
 // The collector of one kind of object. Choose Lane::adapter if reading it can reach firmware.
 template <const nldev::Table& kTable>
 constexpr CollectorSpec table(Lane lane, Role role, std::string_view description) {
-  return {kTable.name, Stage::tables, lane, role, true, [] { return make_table_collector(kTable); },
-          description};
+  return {kTable.name, Stage::tables,
+          lane,        role,
+          true,        [] { return make_table_collector(kTable); },
+          description, lane == Lane::adapter ? Commands::end_at_an_error : Commands::none};
 }
 
 }  // namespace
@@ -27,7 +29,7 @@ std::span<const CollectorSpec> all_collectors() {
       {"summary", Stage::totals, Lane::totals, Role::none, true, make_summary_collector,
        "Each device's object counts and ceilings"},
       {"limits", Stage::limits, Lane::adapter, Role::none, true, make_limits_collector,
-       "Each device's advertised limits"},
+       "Each device's advertised limits", Commands::go_on_after_errors},
       {"info", Stage::tables, Lane::kernel, Role::none, false, make_info_collector,
        "Each device's identity"},
       table<kCtxTable>(Lane::kernel, Role::links_owners, "Verbs contexts by owner"),
@@ -43,17 +45,17 @@ std::span<const CollectorSpec> all_collectors() {
       {"frmr_pools", Stage::tables, Lane::kernel, Role::none, true, make_frmr_pools_collector,
        "Memory keys that the kernel keeps for fast registration"},
       {"ports", Stage::tables, Lane::adapter, Role::none, false, make_ports_collector,
-       "Port states and rates"},
+       "Port states and rates", Commands::end_at_an_error},
       {"pcie", Stage::tables, Lane::adapter, Role::none, false, make_pcie_collector,
        "Each adapter's PCIe link, its errors and its NUMA node"},
       {"port_counters", Stage::tables, Lane::adapter, Role::none, false,
-       make_port_counters_collector, "InfiniBand performance counters"},
+       make_port_counters_collector, "InfiniBand performance counters", Commands::end_at_an_error},
       {"hw_counters", Stage::tables, Lane::adapter, Role::none, false, make_hw_counters_collector,
-       "The driver's port and device counters"},
+       "The driver's port and device counters", Commands::go_on_after_errors},
       {"netdev", Stage::tables, Lane::adapter, Role::none, false, make_netdev_collector,
-       "Congestion statistics of each port's network device"},
+       "Congestion statistics of each port's network device", Commands::go_on_after_errors},
       {kCounterSets, Stage::tables, Lane::adapter, Role::finds_owners, true,
-       make_qp_counters_collector, "QP counter sets by owner"},
+       make_qp_counters_collector, "QP counter sets by owner", Commands::go_on_after_errors},
       {"process", Stage::processes, Lane::kernel, Role::describes_owners, false,
        make_process_collector, "Each owner's job, pod, pinned memory and memlock limit"},
       {"cgroup", Stage::processes, Lane::kernel, Role::describes_owners, false,

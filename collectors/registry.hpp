@@ -18,6 +18,9 @@ enum class Stage {
 // What a collector can block on. Each lane has its own threads.
 enum class Lane { totals, kernel, adapter };
 
+// Whether a collector's calls send firmware commands, and what the kernel does when one fails.
+enum class Commands { none, end_at_an_error, go_on_after_errors };
+
 // What a collector has to do with the owners of objects.
 enum class Role {
   none,
@@ -34,6 +37,7 @@ struct CollectorSpec {
   bool needs_nldev;
   std::unique_ptr<Collector> (*make)();
   std::string_view description;
+  Commands commands = Commands::none;
 
   bool is_per_device() const { return stage >= Stage::totals && stage < Stage::processes; }
   // Discovery has no switch: it always runs, and --netns.all widens it.

@@ -23,7 +23,9 @@ struct Report {
   std::vector<PortView> ports;
   std::vector<Counter> counters;
 
-  std::vector<Error> problems;           // each cost some values, but not the whole run
+  std::vector<Error> problems;  // each cost some values, but not the whole run
+  bool is_incomplete =
+      false;  // they cost so many that the run counts as failed; the rest is served
   std::vector<std::string_view> wanted;  // other collectors that should run on this device too
   bool is_next_run_cheap = false;        // as a rule, whatever this one has cost
 };

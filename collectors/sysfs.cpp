@@ -46,6 +46,17 @@ std::optional<std::string> DriverFiles::text(Host& host, Files& files, const Pat
   return std::nullopt;
 }
 
+// Some drivers list a few counters that they never give, and a virtual function has many such.
+void DriverFiles::judge_loss(const Context& context, const Path& folder, std::size_t given,
+                             std::size_t refused, Report& report) {
+  std::size_t& most = most_given_[folder.relative];
+  most = std::max(most, given);
+  const bool has_lost_some = refused > 0 && given < most;
+  const bool lacks_most = refused > given && (given == 0 || context.device.adapter.empty());
+  report.is_incomplete = report.is_incomplete || has_lost_some || lacks_most;
+  context.adapter->note_refusal(folder.relative, has_lost_some, context.host.now());
+}
+
 std::optional<NamedValues> DriverFiles::counters(const Context& context, const Path& folder,
                                                  Report& report, std::vector<std::string>* failed) {
   auto names = steady(context).list_directory(folder);
@@ -57,6 +68,7 @@ std::optional<NamedValues> DriverFiles::counters(const Context& context, const P
   values.reserve(names->size());
   Files& files = open(context);
   Path path = folder;
+  std::size_t refused = 0;
   for (std::string& name : *names) {
     if (name == "lifespan") continue;  // a setting: how long the kernel caches the others
     path.relative.assign(folder.relative).append("/").append(name);
@@ -66,10 +78,12 @@ std::optional<NamedValues> DriverFiles::counters(const Context& context, const P
       values.push_back({std::move(name), *value});
     } else {
       note_problem(report, value.error());
+      if (value.error().reason == Reason::failed) ++refused;
       if (failed != nullptr && value.error().reason != Reason::unsupported)
         failed->push_back(std::move(name));
     }
   }
+  judge_loss(context, folder, values.size(), refused, report);
   return values;
 }
 

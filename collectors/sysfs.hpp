@@ -32,6 +32,10 @@ class DriverFiles {
                                       std::vector<std::string>* failed = nullptr);
 
  private:
+  void judge_loss(const Context& context, const Path& folder, std::size_t given,
+                  std::size_t refused, Report& report);
+
+  std::map<std::string, std::size_t> most_given_;  // by folder
   Backoff backoff_;
   OpenFiles open_;
   SteadyFiles steady_;

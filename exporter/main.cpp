@@ -1,4 +1,6 @@
 #include <malloc.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -7,36 +9,52 @@
 
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
+#include "exporter/commands/detach.hpp"
 
 namespace {
 
-std::optional<std::string> environment_variable(const std::string& name) {
-  const char* const value = ::secure_getenv(name.c_str());
-  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+rdma::Environment own_environment() {
+  rdma::Environment variables;
+  for (char** entry = environ; *entry != nullptr && ::getauxval(AT_SECURE) == 0; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos)
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
 }
 
 int run(std::vector<std::string> arguments) {
-  auto options = rdma::parse_options(std::move(arguments), environment_variable);
+  using enum rdma::Command;
+  auto options = rdma::parse_options(std::move(arguments), own_environment());
   if (!options) rdma::quit_with_error(rdma::kExitUsage, options.error().message + " (see --help)");
   options->scraper.build = {EXPORTER_VERSION, EXPORTER_REVISION};
-  switch (options->command) {
-    case rdma::Command::serve:
+  const rdma::Command command = options->command;
+  if (command != serve) std::ranges::for_each(options->warnings, rdma::complain);
+  // A shell suspends and resumes the process that it started, so that one must hold the screen.
+  const bool takes_screen = command == top && ::isatty(STDOUT_FILENO) != 0;
+  if (command != serve && command != help && command != version && !takes_screen &&
+      options->replay.empty()) {
+    rdma::continue_in_child(command == capture);
+  }
+  switch (command) {
+    case serve:
       rdma::serve(std::move(*options));
-    case rdma::Command::print:
+    case print:
       rdma::print(std::move(*options));
-    case rdma::Command::show:
+    case show:
       rdma::show(std::move(*options));
-    case rdma::Command::top:
+    case top:
       rdma::top(std::move(*options));
-    case rdma::Command::check:
+    case check:
       rdma::check(std::move(*options));
-    case rdma::Command::doctor:
+    case doctor:
       rdma::doctor(std::move(*options));
-    case rdma::Command::capture:
+    case capture:
       rdma::capture(std::move(*options));
-    case rdma::Command::help:
+    case help:
       return std::fputs(options->help.c_str(), stdout) < 0 ? rdma::kExitFailure : 0;
-    case rdma::Command::version:
+    case version:
       break;
   }
   const std::string_view revision = EXPORTER_REVISION;

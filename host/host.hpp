@@ -88,6 +88,29 @@ class Host : public Files {
   Result<std::string> check_is_process(std::uint32_t id);
 };
 
+// Passes everything on to another host. A subclass changes what it needs to.
+class ForwardingHost : public Host {
+ public:
+  explicit ForwardingHost(std::shared_ptr<Host> inner) : inner_(std::move(inner)) {}
+
+  Result<void> exchange(std::string_view request, const DatagramReader& reader) override {
+    return inner_->exchange(request, reader);
+  }
+  Result<std::string> answer(const Query& query) override { return inner_->answer(query); }
+  std::shared_ptr<Host> in_namespace(const Path& path, std::uint64_t inode) override {
+    return inner_->in_namespace(path, inode);
+  }
+  Time now() override { return inner_->now(); }
+  void pause(Duration duration) override { inner_->pause(duration); }
+  bool is_thread_blocked(int thread) override { return inner_->is_thread_blocked(thread); }
+
+ protected:
+  Host& inner() const { return *inner_; }
+
+ private:
+  std::shared_ptr<Host> inner_;
+};
+
 void append_item(std::string& list, std::string_view item);
 void append_named_value(std::string& list, std::string_view name, std::uint64_t value);
 

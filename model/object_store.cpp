@@ -8,8 +8,7 @@ namespace {
 // The tables whose objects have a PD or context. Where they disagree, the earlier one wins.
 constexpr std::array<std::string_view, 6> kLinkedTables = {"ctx", "pd", "cq", "qp", "mr", "srq"};
 
-// A share of very little counts little.
-constexpr double kLeastObjects = 1000;
+// A share of fewer bytes than this counts little in a holder's weight.
 constexpr double kLeastBytes = 0x1p30;
 
 // Sorts one device's holdings by owner.
@@ -45,8 +44,8 @@ class HolderList {
   void add_untracked(const std::string& kind, const Holdings& holdings) {
     for (const auto& [id, holding] : holdings) {
       Holder& one = holder(id);
-      one.weight += std::min(static_cast<double>(holding.all.objects) / kLeastObjects, 1.0);
-      if (scope_.shows(kUntracked)) one.untracked[kind] += holding.all.objects;
+      one.add_untracked(kind, holding.all.objects);
+      if (!scope_.shows(kUntracked)) one.untracked.clear();
     }
   }
 
@@ -163,7 +162,13 @@ void ObjectStore::follow_links(const ViewScope& scope) {
     open.insert(table.open_links().begin(), table.open_links().end());
   }
   const auto follow = [&](const std::string& kind, ObjectTable& table) {
-    table.follow_links(std::bind_front(&OwnerLinks::find, &links, kind));
+    // Only fresh tables show that something is in no use.
+    const bool may_be_idle = scope.current.contains("pd") &&
+                             (kind == "pd" || (kind == "ctx" && scope.current.contains("cq")));
+    table.follow_links([&](Link link, std::uint32_t parent, std::uint32_t id) {
+      const OwnerId* const owner = links.find(kind, link, parent, id);
+      return owner == nullptr && may_be_idle ? &links.stand_in_for(kind, id) : owner;
+    });
   };
   // The kernel reuses QP numbers, so only tables that were just read may link by them.
   const bool has_qps = scope.current.contains("qp");
@@ -227,6 +232,7 @@ void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) {
     // A verdict outlasts a few failed readings of its table, so that its alert does not flap.
     if (scope.asked.contains(reader)) add_leaks(kind, table, view);
   }
+  view.has_untracked = scope.shows(kUntracked);
   if (scope.shows(kCounterSets)) holders.add_counters(counters_);
   if (scope.shows("mr")) holders.add_odp(odp_);
   std::move(holders).finish();

@@ -36,7 +36,7 @@ void each_run(const std::deque<Record>& records, const Visit& visit) {
 
 bool ObjectTable::Group::is_open() const {
   const bool is_by_qp_number = link == Link::cm_id || (link == Link::qp && basis == Basis::link);
-  return owner.is_unknown() || is_by_qp_number;
+  return owner.is_unnamed() || is_by_qp_number;
 }
 
 // Ages are lower bounds: they run from after an object was first seen until a walk began.
@@ -266,7 +266,9 @@ std::vector<ListedObject> ObjectTable::list() const {
 void ObjectTable::save(ArchiveWriter& archive) const {
   leaks_.save(archive);
   archive(walked_at_, watched_, groups_.size());
-  for (const Group& group : groups_) archive(group.owner, group.basis, group.link);
+  for (const Group& group : groups_) {
+    archive(group.owner.is_idle() ? OwnerId() : group.owner, group.basis, group.link);
+  }
   archive(ledger_.records().size());
   std::uint32_t previous = 0;
   for (const Record& record : ledger_.records()) {

@@ -13,7 +13,8 @@ namespace rdma {
 
 // Stays the same for as long as the owner lives. The start time tells a reused pid apart.
 struct OwnerId {
-  enum class Kind : std::uint8_t { process, kernel, unknown };
+  // `idle` has the contexts and PDs that are in no use, and whose creating thread has exited.
+  enum class Kind : std::uint8_t { process, kernel, unknown, idle };
 
   Kind kind = Kind::unknown;
   std::uint32_t pid = 0;
@@ -23,6 +24,9 @@ struct OwnerId {
   static OwnerId of_module(std::string name) { return {Kind::kernel, 0, {}, std::move(name)}; }
   bool is_process() const { return kind == Kind::process; }
   bool is_unknown() const { return kind == Kind::unknown; }
+  bool is_idle() const { return kind == Kind::idle; }
+  // Such an owner stands for many processes, one after another.
+  bool is_unnamed() const { return is_unknown() || is_idle(); }
   // NOLINTNEXTLINE: clang-tidy 14 objects to the code that the compiler writes
   auto operator<=>(const OwnerId&) const = default;
 
@@ -63,7 +67,7 @@ struct ProcessDetails {
   std::optional<std::uint64_t> memlock_limit;
 };
 
-// A process, a kernel module or [unknown].
+// A process, a kernel module, [idle] or [unknown].
 struct Owner {
   OwnerId id;
   std::string comm;  // empty where /proc hides the process

@@ -18,6 +18,9 @@ void OwnerLinks::add_parents(std::string_view kind, const ObjectTable& table) {
       contexts_by_pd_.emplace(record.id, record.parent);
       pds_by_context_.emplace(record.parent, record.id);
     }
+    if (is_of_pds && table.traits_of(record).is_unused != true)
+      in_use_.emplace(Link::pd, record.id);
+    if (!is_of_pds) in_use_.emplace(link, record.parent);
     if (!owner.is_process()) return;
     if (is_of_pds || is_of_contexts) add(is_of_pds ? Link::pd : Link::context, record.id, owner);
     if (link == Link::pd || link == Link::context) add(link, record.parent, owner);
@@ -57,6 +60,15 @@ const OwnerId* OwnerLinks::owner_of_context(std::uint32_t context) const {
     owner = owner_of(Link::pd, pd->second);
   }
   return owner;
+}
+
+const OwnerId& OwnerLinks::stand_in_for(std::string_view kind, std::uint32_t id) const {
+  static const OwnerId unknown;
+  static const OwnerId idle{OwnerId::Kind::idle};
+  if (kind == "pd") return in_use_.contains({Link::pd, id}) ? unknown : idle;
+  const auto [first, end] = pds_by_context_.equal_range(id);
+  const auto is_used = [&](const auto& pd) { return in_use_.contains({Link::pd, pd.second}); };
+  return in_use_.contains({Link::context, id}) || std::any_of(first, end, is_used) ? unknown : idle;
 }
 
 const OwnerId* OwnerLinks::find(std::string_view kind, Link link, std::uint32_t parent,

@@ -17,9 +17,11 @@ class OwnerLinks {
   void add_qps(const ObjectTable& qps);
   void add_cm_ids(const ObjectTable& cm_ids);
 
-  // All give null where nothing leads to an owner.
+  // Null where nothing leads to an owner.
   const OwnerId* find(std::string_view kind, Link link, std::uint32_t parent,
                       std::uint32_t id) const;
+  // For a context or PD that nothing leads to: [idle] if it is in no use, and else [unknown].
+  const OwnerId& stand_in_for(std::string_view kind, std::uint32_t id) const;
   const OwnerId* owner_of(Link link, std::uint32_t id) const;
 
  private:
@@ -31,6 +33,7 @@ class OwnerLinks {
   std::map<Link, std::unordered_map<std::uint32_t, const OwnerId*>> owners_;
   std::multimap<std::uint32_t, std::uint32_t> pds_by_context_;
   std::unordered_map<std::uint32_t, std::uint32_t> contexts_by_pd_;
+  std::set<std::pair<Link, std::uint32_t>> in_use_;  // contexts with a CQ, and PDs with any user
 };
 
 }  // namespace rdma

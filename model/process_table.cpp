@@ -44,6 +44,7 @@ std::vector<Owner> ProcessTable::running() const {
 
 Owner ProcessTable::find(const OwnerId& id) const {
   if (id.kind == OwnerId::Kind::kernel) return {id, "[" + id.module + "]"};
+  if (id.is_idle()) return {id, "[idle]"};
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(id.pid);
   if (found != entries_.end() && id.is_process() && found->second.owner.id == id) {

@@ -32,6 +32,11 @@ bool Holder::holds_objects() const {
   return std::any_of(held.begin(), held.end(), [](const auto& one) { return one.second; });
 }
 
+void Holder::add_untracked(const std::string& kind, std::uint64_t count) {
+  untracked[kind] += count;
+  weight += std::min(static_cast<double>(count) / kLeastObjects, 1.0);
+}
+
 std::uint64_t Holder::unsized_mrs() const {
   const Holding* const mrs = holding("mr");
   if (mrs == nullptr) return 0;
@@ -90,7 +95,8 @@ std::vector<const Holder*> HostView::ranked_holders() const {
   std::vector<const Holder*> ranked;
   for (const DeviceView& one : devices) {
     for (const Holder& holder : one.holders) {
-      if (holder.holds_objects()) ranked.push_back(&holder);
+      const bool has_untracked = holder.owner.id.is_process() && !holder.untracked.empty();
+      if (holder.holds_objects() || has_untracked) ranked.push_back(&holder);
     }
   }
   std::sort(ranked.begin(), ranked.end(), [](const Holder* left, const Holder* right) {
@@ -102,6 +108,26 @@ std::vector<const Holder*> HostView::ranked_holders() const {
 
 bool HostView::has_unsized_mrs() const {
   return std::ranges::any_of(devices, [](const DeviceView& one) { return one.unsized_mrs() > 0; });
+}
+
+bool HostView::may_hide_devx_objects() const {
+  return std::ranges::any_of(devices, [](const DeviceView& one) {
+    const auto is_of_user = [](const Holder& holder) {
+      return holder.owner.id.kind != OwnerId::Kind::kernel;
+    };
+    return !one.has_untracked && one.info && one.info->driver.starts_with("mlx5") &&
+           std::ranges::any_of(one.holders, is_of_user);
+  });
+}
+
+std::set<std::string> HostView::untracked_kinds() const {
+  std::set<std::string> kinds;
+  for (const DeviceView& one : devices) {
+    for (const Holder& holder : one.holders) {
+      for (const auto& [kind, count] : holder.untracked) kinds.insert(kind);
+    }
+  }
+  return kinds;
 }
 
 std::vector<std::string> HostView::disagreements() const {

@@ -16,6 +16,12 @@ inline constexpr std::string_view kMrBytes = "mr_bytes";
 inline constexpr std::string_view kUnsizedNote =
     "+ and MRs whose length the driver does not report";
 
+inline constexpr std::string_view kDevxNote =
+    "DEVX objects, such as UCX's QPs, are counted only by an exporter that runs with --trace.";
+
+// A share of fewer objects than this counts little in a holder's weight.
+inline constexpr double kLeastObjects = 1000;
+
 // From these fractions of a limit on, use is shown as a warning, and as bad.
 inline constexpr double kHighUse = 0.8;
 inline constexpr double kCriticalUse = 0.9;
@@ -122,6 +128,7 @@ struct Holder {
   // Of a kind of object, or of kMrBytes. Absent if it could not be read.
   std::optional<double> amount(std::string_view resource) const;
   bool holds_objects() const;
+  void add_untracked(const std::string& kind, std::uint64_t count);
   // MRs whose length the driver does not report, and which kMrBytes therefore lacks.
   std::uint64_t unsized_mrs() const;
 };
@@ -158,6 +165,7 @@ struct DeviceView {
 
   std::vector<std::string> kinds;  // those whose owners were read
   std::vector<Holder> holders;     // in the order of their ids
+  bool has_untracked = false;      // whether the holders' untracked objects are known
   std::vector<LeakView> leaks;
   double watched_seconds = 0;  // the history that its verdicts can draw on
   std::optional<std::vector<OwnedSet>> counter_sets;
@@ -247,6 +255,10 @@ struct HostView {
   // Those that hold objects, on all devices, with the largest first.
   std::vector<const Holder*> ranked_holders() const;
   bool has_unsized_mrs() const;
+  // Whether a process uses an mlx5 device whose untracked objects are not known.
+  bool may_hide_devx_objects() const;
+  // Those of which some holder has any, in alphabetical order.
+  std::set<std::string> untracked_kinds() const;
   // A sentence for each table whose holders do not add up to the device's total.
   std::vector<std::string> disagreements() const;
 };

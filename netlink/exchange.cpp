@@ -102,6 +102,13 @@ Result<Flow> end_of_dump(const Frame& frame, std::string_view what) {
 
 }  // namespace
 
+bool reports_error(std::string_view datagram) {
+  return visit_frames(datagram, "", [](const Frame& frame) -> Result<Flow> {
+           const bool is_end = frame.type == NLMSG_DONE || frame.type == NLMSG_ERROR;
+           return is_end && status_of(frame, "").value_or(0) != 0 ? Flow::done : Flow::more;
+         }) == Flow::done;
+}
+
 Result<void> run_dump(Host& host, const Request& request, std::string_view what,
                       const std::function<Progress(const Message&)>& visit) {
   int empty_messages = 0;

@@ -20,6 +20,9 @@ enum class Progress {
   enough,  // the rest of the dump is not wanted
 };
 
+// Whether the kernel ends a request or a dump with an error here.
+bool reports_error(std::string_view datagram);
+
 // In all of these, `what` names the request in errors.
 Result<void> run_dump(Host& host, const Request& request, std::string_view what,
                       const std::function<Progress(const Message&)>& visit);

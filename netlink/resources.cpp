@@ -118,9 +118,11 @@ Result<void> get_resources(Host& host, std::uint32_t device, const Table& table,
   const std::size_t requests_per_id = with_port ? ports.size() : 1;
   const Request common = Request::get(table.command).with(RDMA_NLDEV_ATTR_DEV_INDEX, device);
   const std::size_t total = ids.size() * requests_per_id;
+  // Each QP costs a firmware command, and the kernel goes on with a batch after one has timed out.
+  const std::size_t at_once = &table == &kQpTable ? 1 : kMaxBatch;
   std::vector<Request> batch;
-  for (std::size_t first = 0; first < total; first += kMaxBatch) {
-    batch.assign(std::min(kMaxBatch, total - first), common);
+  for (std::size_t first = 0; first < total; first += at_once) {
+    batch.assign(std::min(at_once, total - first), common);
     for (std::size_t at = first; at < first + batch.size(); ++at) {
       Request& request = batch[at - first].with(table.id_attribute, ids[at / requests_per_id]);
       if (with_port) request.with(RDMA_NLDEV_ATTR_PORT_INDEX, ports[at % requests_per_id]);

@@ -55,14 +55,22 @@ class HwCountersCollector : public Collector {
         return nldev::get_port_counters(context.host, device.nldev->index, port);
       });
     }
+    // EINVAL comes both from a driver that has no counters and from one that failed.
+    const bool is_invalid = !asked && asked.error().code == EINVAL;
+    const bool is_refused = is_invalid && traits_[port].has_answered;
+    context.adapter->note_refusal("port " + std::to_string(port), is_refused, context.host.now());
     if (asked) {
       traits_[port].has_answered = true;
       return std::move(*asked);
     }
+    // Each file would be refused too, and write to the kernel log.
+    if (is_refused) {
+      note_problem(report, asked.error());
+      report.is_incomplete = true;
+      return std::nullopt;
+    }
     auto read = files_.counters(context, device.port_file(port, "hw_counters"), report);
-    // EINVAL comes both from a driver that has no counters and from one that failed.
-    const bool has_none = asked.error().code == EINVAL && !traits_[port].has_answered;
-    if (!read && !has_none) note_problem(report, asked.error());
+    if (!read && !is_invalid) note_problem(report, asked.error());
     return read;
   }
 

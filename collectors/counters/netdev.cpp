@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "collectors/counters/bonds.hpp"
 #include "collectors/counters/ports.hpp"
 #include "collectors/counters/vendors.hpp"
@@ -27,8 +29,11 @@ class NetdevCollector : public Collector {
   Result<Report> collect(const Context& context) override {
     Report report;
     for (const std::uint32_t port : context.device.ports) find_netdev(context, port, report);
+    bool has_tried_adapter = false;
     for (const auto& [port, netdev] : netdevs_) {
       if (netdev.empty()) continue;
+      if (const auto given = check_counters_are_given(context); !given) return fail(given.error());
+      if (!std::exchange(has_tried_adapter, true)) try_one_command(context, port);
       for (const std::string& link : links_behind(context.host, netdev, context.device)) {
         if (link == netdev || !is_named_by_a_port(link))
           add_statistics(context, port, link, report);
@@ -38,12 +43,20 @@ class NetdevCollector : public Collector {
   }
 
  private:
+  // ethtool makes mlx5 send this file's command a dozen times, also if each one times out. If it
+  // does here, at the cost of one command slot, the adapter's guard allows no further call.
+  void try_one_command(const Context& context, std::uint32_t port) {
+    Report ignored;
+    files_.text(context.host, files_.open(context),
+                context.device.port_file(port, "counters/symbol_error"), ignored);
+  }
+
   // Prefer nldev: sysfs can name an interface of another namespace, and here that name may be a
   // different one. If nldev fails, its last answer is kept.
   void find_netdev(const Context& context, std::uint32_t port, Report& report) {
     const Device& device = context.device;
     Host& host = context.host;
-    if (read_sysfs_text(steady_.of(context), device.port_file(port, "link_layer")) ==
+    if (read_sysfs_text(files_.steady(context), device.port_file(port, "link_layer")) ==
         "InfiniBand") {
       netdevs_.erase(port);
     } else if (!device.nldev) {
@@ -80,7 +93,7 @@ class NetdevCollector : public Collector {
   }
 
   Backoff backoff_;
-  SteadyFiles steady_;
+  DriverFiles files_;
   std::map<std::uint32_t, std::string> netdevs_;  // by port
 };
 

@@ -15,18 +15,18 @@ bool is_port_query(std::string_view request) {
 
 }  // namespace
 
-class PortQueries::SharingHost : public Host {
+class PortQueries::SharingHost : public ForwardingHost {
  public:
   SharingHost(std::shared_ptr<Host> inner, PortQueries& queries)
-      : inner_(std::move(inner)), queries_(queries) {}
+      : ForwardingHost(std::move(inner)), queries_(queries) {}
 
   Result<void> exchange(std::string_view request, const DatagramReader& reader) override {
-    if (!is_port_query(request)) return inner_->exchange(request, reader);
+    if (!is_port_query(request)) return inner().exchange(request, reader);
     Reply& reply = queries_.reply_to(request);
     const std::lock_guard lock(reply.mutex);
     if (!reply.outcome) {
       reply.datagrams.clear();
-      reply.outcome = inner_->exchange(request, [&](std::string_view datagram) {
+      reply.outcome = inner().exchange(request, [&](std::string_view datagram) {
         reply.datagrams.emplace_back(datagram);
         return reader(datagram);
       });
@@ -38,18 +38,7 @@ class PortQueries::SharingHost : public Host {
     return *reply.outcome;
   }
 
-  Result<std::string> answer(const Query& query) override { return inner_->answer(query); }
-
-  std::shared_ptr<Host> in_namespace(const Path& path, std::uint64_t inode) override {
-    return inner_->in_namespace(path, inode);
-  }
-
-  Time now() override { return inner_->now(); }
-  void pause(Duration duration) override { inner_->pause(duration); }
-  bool is_thread_blocked(int thread) override { return inner_->is_thread_blocked(thread); }
-
  private:
-  std::shared_ptr<Host> inner_;
   PortQueries& queries_;
 };
 

@@ -24,10 +24,20 @@ class PortsCollector : public Collector {
       port.is_representor = representors.contains(port.number);
       if (!port.is_representor) add_link(context, port, report);
     }
+    report.is_incomplete = !report.problems.empty() && has_lost_a_state(report.ports);
     return unless_empty(std::move(report));
   }
 
  private:
+  bool has_lost_a_state(const std::vector<PortView>& ports) {
+    bool has_lost_one = false;
+    for (const PortView& port : ports) {
+      if (port.state) answering_ports_.insert(port.number);
+      has_lost_one = has_lost_one || (!port.state && answering_ports_.contains(port.number));
+    }
+    return has_lost_one || answering_ports_.empty();
+  }
+
   void add_state(const Context& context, std::uint32_t number, Report& report) {
     const Device& device = context.device;
     Host& host = context.host;
@@ -102,6 +112,7 @@ class PortsCollector : public Collector {
 
   std::map<std::uint32_t, Link> links_;           // by port
   std::map<std::uint32_t, std::string> netdevs_;  // those of this namespace, by port
+  std::set<std::uint32_t> answering_ports_;
   DriverFiles files_;
   Backoff backoff_;
 };

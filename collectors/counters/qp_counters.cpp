@@ -3,6 +3,7 @@
 #include "collectors/counters/vendors.hpp"
 #include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
+#include "collectors/sysfs.hpp"
 #include "netlink/statistics.hpp"
 
 namespace rdma {
@@ -16,10 +17,11 @@ bool is_counted_by_set(std::string_view name) {
 }
 
 // Reads all sets with one dump in a pass, since each set costs a firmware command.
-Result<Report> collect_counter_sets(const Context& context) {
+Result<Report> collect_counter_sets(const Context& context, bool& has_sets) {
   const std::uint32_t device = context.device.nldev->index;
   auto dumped = nldev::dump_counter_sets(context.host, device);
   if (!dumped) return fail(dumped.error());
+  has_sets = !dumped->empty();
 
   std::map<std::uint32_t, bool> ports_that_group_by_pid;
   const auto groups_by_pid = [&](std::uint32_t port) {
@@ -46,10 +48,33 @@ Result<Report> collect_counter_sets(const Context& context) {
   });
 }
 
+class CounterSetsCollector : public Collector {
+ public:
+  Result<Report> collect(const Context& context) override {
+    if (has_sets_ || makes_sets(context)) {
+      if (const auto given = check_counters_are_given(context); !given) return fail(given.error());
+      // The dump goes on after a set's command has timed out, and this file ends at its first.
+      Report ignored;
+      files_.text(context.host, files_.open(context),
+                  context.device.port_file(1, "hw_counters/out_of_sequence"), ignored);
+    }
+    return collect_counter_sets(context, has_sets_);
+  }
+
+ private:
+  static bool makes_sets(const Context& context) {
+    const auto mode = nldev::get_counter_mode(context.host, context.device.nldev->index, 1);
+    return mode && mode->is_automatic;
+  }
+
+  bool has_sets_ = false;
+  DriverFiles files_;
+};
+
 }  // namespace
 
 std::unique_ptr<Collector> make_qp_counters_collector() {
-  return make_stateless(collect_counter_sets);
+  return std::make_unique<CounterSetsCollector>();
 }
 
 }  // namespace rdma

@@ -82,6 +82,7 @@ class DevicesCollector : public Collector {
     std::erase_if(files_, [&](const auto& known) { return !names.contains(known.first); });
     // The source that failed may have devices, so do not report that there are none.
     if (names.empty() && !report.problems.empty()) return fail(report.problems.front());
+    report.is_incomplete = !report.problems.empty();
 
     if (const auto shared = nldev::namespaces_share_devices(context.host)) {
       report.netns_mode = *shared ? "shared" : "exclusive";

@@ -58,6 +58,7 @@ class NetnsCollector : public Collector {
     }
     known_ = std::move(namespaces);
     if (report.devices.empty() && !report.problems.empty()) return fail(report.problems.back());
+    report.is_incomplete = !report.problems.empty();
     return report;
   }
 

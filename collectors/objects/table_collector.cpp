@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "collectors/backoff.hpp"
 #include "collectors/objects/change_reader.hpp"
 #include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
@@ -74,6 +75,20 @@ class TableCollector : public Collector {
   explicit TableCollector(const nldev::Table& table) : table_(table) {}
 
   Result<Report> collect(const Context& context) override {
+    if (&table_ != &nldev::kQpTable) return walk_table(context);
+    // The firmware's refusal to describe a QP goes to the kernel log.
+    std::optional<Result<Report>> walked;
+    const auto allowed = backoff_.attempt(context.host, "", [&]() -> Result<void> {
+      walked = walk_table(context);
+      const bool is_refused =
+          !*walked && walked->error().reason == Reason::failed && walked->error().code != 0;
+      return is_refused ? fail(walked->error()) : Result<void>();
+    });
+    return allowed ? std::move(*walked) : fail(allowed.error());
+  }
+
+ private:
+  Result<Report> walk_table(const Context& context) {
     ObjectStore::Walk walk(*context.store, table_.name, context.host.now());
     if (!walk) return fail(Reason::timed_out, "an earlier reading of this table has not returned");
     Creators creators(context.proc);
@@ -84,8 +99,14 @@ class TableCollector : public Collector {
       Object object = object_of(table_, resource);
       object.id = resource.id ? *resource.id : without_id++;
       object.creator = creators.of(resource);
-      if (const auto born = births.find(object.id); born != births.end())
-        object.site = &born->second;
+      if (const auto born = births.find(object.id); born != births.end()) {
+        const Birth& birth = *born->second;
+        if (birth.site) object.site = &birth.site;
+        // Tracing has seen the process, where nldev knows only a thread that has exited.
+        if (object.creator == nullptr && context.proc.is_running(birth.creator)) {
+          object.creator = &birth.creator;
+        }
+      }
       if (resource.is_paged_on_demand) paged_on_demand.push_back(object.id);
       return walk.observe(object, now);
     };
@@ -107,10 +128,9 @@ class TableCollector : public Collector {
     return report;
   }
 
- private:
   static Ids ids_of(const TraceLog::Births& births) {
     Ids ids;
-    for (const auto& [id, site] : births) ids.push_back(id);
+    for (const auto& [id, birth] : births) ids.push_back(id);
     std::ranges::sort(ids);
     return ids;
   }
@@ -131,6 +151,7 @@ class TableCollector : public Collector {
 
   const nldev::Table& table_;
   ChangeReader reader_;
+  Backoff backoff_;
   Ids paged_on_demand_;
 };
 

@@ -10,10 +10,14 @@ namespace rdma {
 // As nldev's summary names a kind of object, or in that style.
 std::string name_of_traced_kind(std::uint32_t kind);
 
+// What a call is to a program.
+enum class CallRole : std::uint8_t { is_needed, is_optional, tidies_up };
+
 struct FailureNames {
   std::string verb;
   std::string error;
   std::string cause;
+  CallRole role = CallRole::is_needed;
 };
 
 // Absent for an error that libraries provoke on purpose, to learn what the kernel supports.

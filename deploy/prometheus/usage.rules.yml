@@ -152,14 +152,16 @@ groups:
             holds {{ $value | humanize }} QPs in ERR on {{ $labels.device }}.
           runbook_url: docs/alerts.md#rdmaqpsinerror
 
-      # increase() cannot see a counter's first rise, so this reads the time of the last failure.
+      # increase() cannot see a counter's first rise, so this reads the time of the last failure
+      # that a program did not get past.
       - alert: RdmaCallFailed
-        expr: time() - rdma_verbs_last_failure_timestamp_seconds < (15 * 60)
+        expr: time() - rdma_verbs_last_harmful_failure_timestamp_seconds < (15 * 60)
         labels:
           severity: warning
         annotations:
           summary: An RDMA call has failed.
           description: >-
             {{ $labels.verb }} failed with {{ $labels.errno }} in {{ $labels.comm }} ({{ $labels.workload }}) on
-            {{ with $labels.device }}{{ . }} on {{ end }}{{ $labels.instance }}. The cause is: {{ $labels.cause }}.
+            {{ with $labels.device }}{{ . }} on {{ end }}{{ $labels.instance }}.
+            {{ if eq $labels.cause "other" }}The reason is not known.{{ else }}The cause is: {{ $labels.cause }}.{{ end }}
           runbook_url: docs/alerts.md#rdmacallfailed

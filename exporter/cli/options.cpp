@@ -1,9 +1,6 @@
 #include "exporter/cli/options.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
-
-#include <cctype>
 
 #include "base/strings.hpp"
 #include "exporter/cli/flag.hpp"
@@ -30,30 +27,6 @@ std::vector<Flag> all_flags(Options& options) {
   std::vector<Flag> flags = common_flags(options);
   for (Flag& flag : flags_of_commands(options)) flags.push_back(std::move(flag));
   return flags;
-}
-
-std::string variable_of(const std::string& flag) {
-  std::string name = "RDMA_EXPORTER_";
-  for (const char c : flag) name += std::isalnum(c) != 0 ? static_cast<char>(std::toupper(c)) : '_';
-  return name;
-}
-
-// For a Service named NAME, Kubernetes sets NAME_PORT=tcp://ADDRESS:PORT in the namespace's pods.
-// Its other variables, such as NAME_SERVICE_HOST, match no flag; a test keeps that true.
-bool is_service_link(const std::string& variable, const std::string& value) {
-  return variable.ends_with("_PORT") && RE2::FullMatch(value, R"((tcp|udp|sctp)://\S+:\d+)");
-}
-
-std::vector<std::string> values_in_environment(const FlagSyntax& flag,
-                                               const Environment& environment) {
-  const std::string variable = variable_of(flag.name);
-  const std::string text = environment(variable).value_or("");
-  std::vector<std::string> values;
-  if (is_service_link(variable, text)) return values;
-  for (const std::string_view value : split(trim(text), flag.is_repeatable ? ',' : '\0')) {
-    values.emplace_back(trim(value));
-  }
-  return values;
 }
 
 // Turns collector.NAME into no-collector.NAME, and back.
@@ -98,6 +71,18 @@ bool drop_empty_values(const Flag& flag, CommandLine& line) {
   if (!given->second.empty()) return false;
   line.values.erase(given);
   return true;
+}
+
+Result<void> check_variables(const Environment& environment, const Syntax& syntax,
+                             Options& options) {
+  for (UnknownVariable& unknown : unknown_variables(environment, syntax.flags)) {
+    if (unknown.concerns_security && options.command == Command::serve) {
+      return fail(Reason::malformed,
+                  unknown.message + ". It may be meant to keep clients out, so nothing is served");
+    }
+    options.warnings.push_back(std::move(unknown.message));
+  }
+  return {};
 }
 
 Result<void> take_operand(const CommandLine& line, Options& options) {
@@ -162,11 +147,14 @@ Result<Options> parse_options(std::vector<std::string> arguments, const Environm
   }
   options.prefers_state =
       line->values.contains("state.directory") && !line->values.contains("web.listen-address");
-  if (!options.given_flags.contains("state.directory")) {
+  if (!options.given_flags.contains("state.directory") &&
+      environment.contains("RUNTIME_DIRECTORY")) {
     // systemd separates a unit's directories with colons.
-    const std::string directories = environment("RUNTIME_DIRECTORY").value_or("");
+    const std::string& directories = environment.at("RUNTIME_DIRECTORY");
     options.state_directory = directories.substr(0, directories.find(':'));
   }
+  if (const auto known = check_variables(environment, syntax, options); !known)
+    return fail(known.error());
   if (const auto taken = take_operand(*line, options); !taken) return fail(taken.error());
   return options;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exporter/cli/command_line.hpp"
+#include "exporter/cli/environment.hpp"
 #include "exporter/http/listener.hpp"
 #include "exporter/scrape/scraper.hpp"
 #include "exporter/views/selection.hpp"
@@ -29,6 +29,7 @@ struct Options {
   std::set<std::string> given_flags;  // on the command line or in the environment
   bool prefers_state = false;  // the command line has --state.directory and no listen address
   std::vector<std::string> empty_flags;  // given as --flag=, and treated as not given
+  std::vector<std::string> warnings;
 
   // These apply to some commands only.
   std::string output;  // empty for standard output
@@ -44,8 +45,6 @@ struct Options {
   std::optional<Duration> interval;
   std::vector<topview::Order> orders;
 };
-
-using Environment = std::function<std::optional<std::string>(const std::string& name)>;
 
 // The man page and the shell completion are generated from this too.
 Syntax program_syntax();

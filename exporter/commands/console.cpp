@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "exporter/commands/detach.hpp"
 #include "host/files.hpp"
 
 namespace rdma {
@@ -18,6 +19,7 @@ void quit(int status) {
   if (::syscall(SYS_close_range, 0, ~0U, 0) != 0) {
     for (int descriptor = 0; descriptor < 1024; ++descriptor) ::close(descriptor);
   }
+  send_exit_status(status);
   std::_Exit(status);
 }
 

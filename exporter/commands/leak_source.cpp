@@ -8,8 +8,6 @@
 namespace rdma {
 namespace {
 
-// Where the shipped unit keeps its state.
-constexpr const char* kUnitStateDirectory = "/run/rdma-resource-exporter";
 // A running exporter saves more often than this.
 constexpr Duration kStaleState = std::chrono::minutes(2);
 

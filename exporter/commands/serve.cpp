@@ -93,6 +93,11 @@ int trim_heap_until_signal(const Signals& signals) {
 
 void serve(Options options) {
   Source source(options);
+  // Tracing has done this already, and may have kept what it needs to read its maps.
+  if (!source.is_traced()) {
+    const auto dropped = keep_only(capabilities_needed_by(options));
+    if (!dropped) quit_with_error(kExitFailure, dropped.error().message);
+  }
   const Signals signals({SIGTERM, SIGINT, SIGHUP});
   const Log log = make_stderr_log(options.log_level, options.log_format);
   const auto opened = Gate::open(options.web_config_file);
@@ -127,6 +132,7 @@ void serve(Options options) {
   for (const std::string& flag : options.empty_flags) {
     log(LogLevel::info, "an empty flag is treated as not given", {{"flag", "--" + flag}});
   }
+  for (const std::string& warning : options.warnings) log(LogLevel::warn, warning, {});
   log_warnings(gate, options.web_config_file, log);
   if (state) state->start();
   if (Player* const player = source.player()) {
@@ -138,6 +144,7 @@ void serve(Options options) {
     reload(gate, options.web_config_file, log);
   log(LogLevel::info, "stopping", {{"signal", received == SIGTERM ? "SIGTERM" : "SIGINT"}});
   if (state) state->finish();
+  source.stop_tracing();
   quit(EXIT_SUCCESS);
 }
 

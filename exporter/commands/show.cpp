@@ -39,7 +39,9 @@ class Viewer {
       : options_(options), choice_{options.kind, options.selection, options.keys} {}
 
   // False if something is missing from the answer.
-  bool show_frame(const HostView& view, const std::string& title) {
+  bool show_frame(HostView view, const std::string& title) {
+    const bool has_owners = options_.kind.empty() || !devx_kind().empty();
+    if (has_owners) view = with_untracked_objects(std::move(view), options_);
     if (std::exchange(is_first_frame_, false)) {
       if (const auto known = check_devices(view, options_.selection); !known) {
         quit_with_error(kExitUsage, known.error().message);
@@ -61,6 +63,7 @@ class Viewer {
     if (options_.kind.empty() && !options_.json) {
       for (const std::string& note : view.disagreements()) complain(note);
     }
+    report_devx_objects(view);
     const bool has_all_objects = report_gaps(view);
     return report_hidden_owners(view) && has_all_objects;
   }
@@ -112,6 +115,21 @@ class Viewer {
       write(fmt::format("{} rows ({:+})\n", rows, rows - *first_rows_));
     } else if (rows == 0 && terminal_.is_interactive) {
       write("None.\n");
+    }
+  }
+
+  // What is called so when it is made through DEVX.
+  std::string devx_kind() const {
+    if (options_.kind == "qp" || options_.kind == "cq") return "devx_" + options_.kind;
+    return options_.kind == "mr" ? "devx_mkey" : "";
+  }
+
+  void report_devx_objects(const HostView& view) const {
+    for (const Holder* holder : view.ranked_holders()) {
+      const auto held = holder->untracked.find(devx_kind());
+      if (held == holder->untracked.end() || !options_.selection.matches(holder->owner)) continue;
+      complain(fmt::format("{}: {} also holds {} {} objects, which the kernel does not list",
+                           holder->device, holder->owner.description(), held->second, held->first));
     }
   }
 
@@ -184,7 +202,7 @@ void show(Options options) {
   CollectorSet only = essential_collectors(options.kind);
   if (options.kind.empty()) {
     options.scraper.enabled.insert(find_collector("summary"));
-    only.merge(collectors_named({"limits", "info", "ports"}));
+    only.merge(collectors_named({"limits", "info", "ports", kUntracked}));
   } else if (options.kind == kCountersKind) {
     // Metrics have only the congestion statistics, to bound their number. Here nothing is left out.
     options.scraper.settings.wants_extra_netdev_statistic = [](std::string_view) { return true; };

@@ -1,14 +1,18 @@
 #include "exporter/commands/source.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <new>
 
 #include "exporter/commands/console.hpp"
+#include "exporter/http/client.hpp"
+#include "exporter/state/timeouts_file.hpp"
 #include "exporter/views/idle_flags.hpp"
+#include "exporter/views/untracked_json.hpp"
 #include "host/capture_file.hpp"
-#include "host/trace/tracing_host.hpp"
 
 namespace rdma {
 namespace {
@@ -28,24 +32,36 @@ bool can_use_tracing(const Options& options) {
   return options.command != Command::check && options.command != Command::top;
 }
 
+// Goes by the nearest directory that exists.
+bool belongs_to_another(std::filesystem::path path) {
+  if (path.empty()) return false;
+  struct stat status {};
+  for (path = "." / path; ::stat(path.c_str(), &status) != 0; path = path.parent_path()) {
+    if (path == path.parent_path()) return false;
+  }
+  return status.st_uid != ::geteuid();
+}
+
 }  // namespace
 
-void Source::trace_this_host(Options& options) {
-  CollectorSet& enabled = options.scraper.enabled;
-  auto tracing = start_tracing(options.roots, enabled.contains(find_collector("netns")));
-  if (!tracing) quit_with_error(kExitFailure, tracing.error().message);
-  host_ = std::move(tracing->host);
-  features_ = std::move(tracing->features);
-  enabled.merge(tracing_collectors());
+void Source::open_this_host(Options& options) {
+  if (options.traces && can_use_tracing(options)) {
+    auto tracing = start_tracing(options.roots, capabilities_needed_by(options));
+    if (!tracing) quit_with_error(kExitFailure, tracing.error().message);
+    tracing_ = std::move(*tracing);
+    host_ = tracing_.host;
+    options.scraper.enabled.merge(tracing_collectors());
+  } else {
+    host_ = std::make_shared<LiveHost>(options.roots);
+  }
+  auto& known = options.scraper.known_timeouts;
+  if (!options.state_directory.empty()) known = read_timeouts(options.state_directory, *host_);
+  known.merge(read_timeouts(kUnitStateDirectory, *host_));
 }
 
 Source::Source(Options& options) {
-  if (options.replay.empty() && options.traces && can_use_tracing(options)) {
-    trace_this_host(options);
-    return;
-  }
   if (options.replay.empty()) {
-    host_ = std::make_shared<LiveHost>(options.roots);
+    open_this_host(options);
     return;
   }
   // A replay that went on without a collector's result would misreport the captured host.
@@ -88,7 +104,7 @@ std::unique_ptr<StateKeeper> keep_state(const Source& source, Scraper& scraper,
                                         const Options& options, const Log& log) {
   if (options.state_directory.empty() || !options.replay.empty()) return nullptr;
   return std::make_unique<StateKeeper>(options.state_directory, source.host(), scraper.model(),
-                                       log);
+                                       scraper.adapters(), log);
 }
 
 Result<void> check_devices(const HostView& view, const Selection& selection) {
@@ -103,6 +119,30 @@ Result<void> check_devices(const HostView& view, const Selection& selection) {
               fmt::format("--device '{}': {}{}", missing.front(),
                           names.empty() ? "there is no device" : "the devices are ",
                           fmt::join(names, ", ")));
+}
+
+Capabilities capabilities_needed_by(const Options& options) {
+  // For other users' processes and programs, also under hidepid.
+  Capabilities needed = {CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH};
+  if (options.scraper.enabled.contains(find_collector("netns"))) needed.insert(CAP_SYS_ADMIN);
+  // Root may name a file, or a state directory, below a user's directory.
+  if (!options.output.empty() || belongs_to_another(options.state_directory))
+    needed.insert(CAP_DAC_OVERRIDE);
+  const auto is_privileged = [](const ListenAddress& one) {
+    return one.port > 0 && one.port < 1024;
+  };
+  if (options.command == Command::serve &&
+      std::ranges::any_of(options.listen_addresses, is_privileged)) {
+    needed.insert(CAP_NET_BIND_SERVICE);
+  }
+  return needed;
+}
+
+HostView with_untracked_objects(HostView view, const Options& options) {
+  if (view.is_replay) return view;
+  const auto answer = ask_exporter(options.listen_addresses.at(0), kUntrackedPath);
+  if (answer) add_untracked_from(*answer, view);
+  return view;
 }
 
 void warn_of_idle_flags(const HostView& view, const Options& options) {

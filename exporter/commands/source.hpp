@@ -3,6 +3,7 @@
 #include "exporter/cli/options.hpp"
 #include "exporter/state/state_keeper.hpp"
 #include "host/player.hpp"
+#include "host/trace/tracing_host.hpp"
 
 namespace rdma {
 
@@ -18,8 +19,11 @@ class Source {
   Player* player() { return player_ ? &*player_ : nullptr; }
   const CaptureHeader* header() const { return player_ ? &header_ : nullptr; }
   // Whether this process has tried to trace this host, and how far it got.
-  bool is_traced() const { return !features_.empty(); }
-  const std::vector<TraceFeature>& trace_features() const { return features_; }
+  bool is_traced() const { return tracing_.host != nullptr; }
+  const std::vector<TraceFeature>& trace_features() const { return tracing_.features; }
+  void stop_tracing() const {
+    if (is_traced()) tracing_.stop();
+  }
   // Empty for this host.
   std::string replay_notice() const;
 
@@ -28,9 +32,9 @@ class Source {
   HostView latest(Scraper& scraper, const CollectorSet& only = {});
 
  private:
-  void trace_this_host(Options& options);
+  void open_this_host(Options& options);
 
-  std::vector<TraceFeature> features_;
+  Tracing tracing_;
   std::optional<Player> player_;
   CaptureHeader header_;
   std::shared_ptr<Host> host_;
@@ -49,6 +53,12 @@ std::unique_ptr<StateKeeper> keep_state(const Source& source, Scraper& scraper,
 
 // Fails if --device names one that the host lacks, or that is excluded.
 Result<void> check_devices(const HostView& view, const Selection& selection);
+
+// Those that it keeps if it has them, where it serves or traces.
+Capabilities capabilities_needed_by(const Options& options);
+
+// Only an exporter that has traced since they were made knows them, so this asks the running one.
+HostView with_untracked_objects(HostView view, const Options& options);
 
 void warn_of_idle_flags(const HostView& view, const Options& options);
 

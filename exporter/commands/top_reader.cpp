@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "exporter/commands/leak_source.hpp"
+#include "exporter/http/client.hpp"
 #include "exporter/views/idle_flags.hpp"
+#include "exporter/views/untracked_json.hpp"
 
 namespace rdma {
 namespace {
@@ -14,7 +16,8 @@ CollectorSet collectors_of_ports() {
 }
 
 CollectorSet collectors_of_workloads() {
-  CollectorSet collectors = {find_collector("summary"), find_collector("process")};
+  CollectorSet collectors = {find_collector("summary"), find_collector("process"),
+                             find_collector(kUntracked)};
   for (const nldev::Table* table : nldev::kTables) collectors.insert(find_collector(table->name));
   return collectors;
 }
@@ -39,8 +42,9 @@ Result<topview::Sample> TopReader::read() {
       return fail(known.error());
     }
   }
-  const HostView objects =
+  HostView objects =
       scraper_.scrape({.only = collectors_of_workloads(), .outwaits_slow_runs = is_patient_});
+  add_untracked(objects);
   topview::Sample sample = sampler_.add(counters, now, objects, known_leaks(objects));
   for (std::string& warning : idle_flags(counters, options_.scraper.settings)) {
     sample.gaps.push_back(std::move(warning));
@@ -52,9 +56,16 @@ void TopReader::ask_for_leaks() {
   // A new source each time, since one that has loaded a state never reads it again.
   LeakSource history(source_.host(), options_, LeakSource::Effort::standing_verdicts);
   auto report = history.report();
+  auto untracked = ask_exporter(options_.listen_addresses.at(0), kUntrackedPath);
   const std::lock_guard lock(mutex_);
+  asked_untracked_ = std::move(untracked).value_or("");
   asked_leaks_.reset();
   if (report && report->source == "live") asked_leaks_ = std::move(*report);
+}
+
+void TopReader::add_untracked(HostView& objects) {
+  const std::lock_guard lock(mutex_);
+  if (!asked_untracked_.empty()) add_untracked_from(asked_untracked_, objects);
 }
 
 // This command's own history serves where no other has anything to say.

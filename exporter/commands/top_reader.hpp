@@ -15,11 +15,12 @@ class TopReader {
 
   // Fails if --device names no device.
   Result<topview::Sample> read();
-  // Takes the verdicts of the running exporter or its state, for the samples from now on. It may be
-  // called on another thread.
+  // Takes the verdicts of the running exporter or its state, and its untracked objects, for the
+  // samples from now on. It may be called on another thread.
   void ask_for_leaks();
 
  private:
+  void add_untracked(HostView& objects);
   LeakReport known_leaks(const HostView& objects);
 
   Source& source_;
@@ -31,6 +32,7 @@ class TopReader {
 
   std::mutex mutex_;
   std::optional<LeakReport> asked_leaks_;
+  std::string asked_untracked_;
 };
 
 }  // namespace rdma

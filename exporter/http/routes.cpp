@@ -7,6 +7,7 @@
 #include "exporter/http/negotiation.hpp"
 #include "exporter/views/failure_json.hpp"
 #include "exporter/views/leak_json.hpp"
+#include "exporter/views/untracked_json.hpp"
 #include "host/gzip.hpp"
 
 namespace rdma {
@@ -71,6 +72,13 @@ HttpResponse serve_document(const HttpRequest& request, const Site& site) {
     const HostView view = site.scrape({requested_timeout(request), {find_collector("trace")}});
     return {200, failures_json(failure_report_of(view)), "application/json"};
   }
+  if (request.path == kUntrackedPath) {
+    // An exporter that does not trace has nothing to tell, so it reads no table.
+    const bool traces = site.enabled.contains(find_collector(kUntracked));
+    const CollectorSet only = {find_collector(kUntracked), find_collector("process")};
+    const HostView view = traces ? site.scrape({requested_timeout(request), only}) : HostView();
+    return {200, untracked_json(view), "application/json"};
+  }
   if (request.path != kLeaksPath) return serve_page(site);
   return {200, leaks_json(leak_report_of(site.scrape({requested_timeout(request)}))),
           "application/json"};
@@ -79,7 +87,7 @@ HttpResponse serve_document(const HttpRequest& request, const Site& site) {
 HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, const Site& site) {
   const std::string_view path = request.path;
   if (path != site.page.metrics_path && path != "/" && path != kLeaksPath &&
-      path != kFailuresPath && !is_probe(path)) {
+      path != kFailuresPath && path != kUntrackedPath && !is_probe(path)) {
     return {404, "Not found\n"};
   }
   if (request.method != "GET" && request.method != "HEAD") {

@@ -154,10 +154,13 @@ inline constexpr Metric kCgroupEvents{
 inline constexpr Metric kVerbsFailures{"rdma_verbs_failures_total",
                                        "device workload comm verb errno cause",
                                        "Failed calls of libibverbs and librdmacm. cause is "
-                                       "memlock, cgroup, address, device or other."};
-inline constexpr Metric kVerbsLastFailure{
-    "rdma_verbs_last_failure_timestamp_seconds", "device workload comm verb errno cause",
-    "When the last such call failed. Unlike the counter, it shows a first failure to a rule."};
+                                       "memlock, cgroup, address, network, device or other."};
+inline constexpr Metric kVerbsLastFailure{"rdma_verbs_last_failure_timestamp_seconds",
+                                          "device workload comm verb errno cause",
+                                          "When the last such call failed."};
+inline constexpr Metric kVerbsLastHarm{
+    "rdma_verbs_last_harmful_failure_timestamp_seconds", "device workload comm verb errno cause",
+    "When the last such call failed that its program did not get past."};
 inline constexpr Metric kLeakSiteResources{
     "rdma_process_leak_site_resources", "device pid comm workload resource site",
     "Leaked objects by the code that created them, for the three largest call sites."};
@@ -296,8 +299,9 @@ inline constexpr std::array kOfProcesses = {
     &kProcessInfo,   &kProcessStartTime, &kProcessPinnedBytes, &kProcessMemlockLimit,
     &kCgroupCurrent, &kCgroupMax,        &kCgroupPeak,         &kCgroupEvents};
 inline constexpr std::array kOfTracing = {
-    &kVerbsFailures,        &kVerbsLastFailure, &kLeakSiteResources, &kWorkloadCreated,
-    &kRegistrationDuration, &kProcessUntracked, &kTraceAttached,     &kTraceLostEvents};
+    &kVerbsFailures,     &kVerbsLastFailure, &kVerbsLastHarm,
+    &kLeakSiteResources, &kWorkloadCreated,  &kRegistrationDuration,
+    &kProcessUntracked,  &kTraceAttached,    &kTraceLostEvents};
 inline constexpr std::array kOfPcie = {&kNumaNode,  &kPcieLanes,    &kPcieMaxLanes,
                                        &kPcieSpeed, &kPcieMaxSpeed, &kPcieErrors};
 inline constexpr std::array kOfPorts = {

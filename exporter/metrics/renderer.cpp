@@ -36,11 +36,17 @@ MetricFamilies MetricsRenderer::render(const HostView& view) {
   // Without the process collector, a job's totals would be booked to its processes' names.
   const bool knows_processes = view.has_result("process", "");
   const bool has_all_workloads = !knows_processes || add_workloads(view, max_series_, samples);
-  if (!add_owners(view, samples, exported) || !has_all_workloads) {
-    const Error fault{Reason::limit, "more than " + std::to_string(max_series_) +
-                                         " owner series (--limit.series); the rest are [other]"};
-    faults_.record({&fault, 1}, "", Clock::now());
+  std::vector<Error> faults;
+  const auto note_limit = [&](const char* words) {
+    faults.push_back({Reason::limit, "more than " + std::to_string(max_series_) + words});
+  };
+  if (!add_owners(view, samples, exported)) {
+    note_limit(" series of owners (--limit.series); the smaller owners are summed as [other]");
   }
+  if (!has_all_workloads) {
+    note_limit(" series of workloads (--limit.series); the smaller workloads are left out");
+  }
+  if (!faults.empty()) faults_.record(faults, "", Clock::now());
   if (knows_processes) {
     for (const auto& [pid, process] : exported) {
       samples.add_all(samples_of_process(*process), pid, process->comm);

@@ -7,13 +7,17 @@ void add_trace(const TraceView& trace, Samples& samples) {
   for (const TraceFeature& feature : trace.features) {
     samples.add<kTraceAttached>(feature.is_attached() ? 1 : 0, feature.name);
   }
-  if (std::ranges::none_of(trace.features, &TraceFeature::is_attached)) return;
-  samples.add<kTraceLostEvents>(trace.lost_events);
+  if (std::ranges::any_of(trace.features, &TraceFeature::is_attached)) {
+    samples.add<kTraceLostEvents>(trace.lost_events);
+  }
   for (const FailedCalls& calls : trace.failures) {
     const std::string& comm = calls.workload == "[other]" ? calls.workload : calls.process.comm;
     SampleList<6> own;
-    own.add<kVerbsFailures>(calls.count);
-    own.add<kVerbsLastFailure>(calls.time);
+    if (calls.count > 0) {
+      own.add<kVerbsFailures>(calls.count);
+      own.add<kVerbsLastFailure>(calls.time);
+    }
+    if (calls.harm_time) own.add<kVerbsLastHarm>(*calls.harm_time);
     samples.add_all(std::move(own), calls.device, calls.workload, comm, calls.verb, calls.error,
                     calls.cause);
   }

@@ -79,7 +79,8 @@ DeviceView view_of(const Target& device, const Gathered& gathered) {
 
 }  // namespace
 
-HostView assemble(const Gathered& gathered, TraceLog& trace, HostView view) {
+HostView assemble(const Gathered& gathered, const Settings& settings, TraceLog& trace,
+                  HostView view) {
   view.found_devices = gathered.host.served("devices") != nullptr;
   add_health(gathered.host, gathered.selected, view);
   for (const auto& [spec, outcome] : gathered.host.outcomes) {
@@ -95,7 +96,8 @@ HostView assemble(const Gathered& gathered, TraceLog& trace, HostView view) {
   std::ranges::sort(view.devices, [](const DeviceView& left, const DeviceView& right) {
     return ::strverscmp(left.name.c_str(), right.name.c_str()) < 0;
   });
-  if (gathered.selected.contains(find_collector("trace"))) view.trace = trace.view(names);
+  if (gathered.selected.contains(find_collector("trace")))
+    view.trace = trace.view(names, settings.wants_device);
   forecast_exhaustion(view);
   return view;
 }

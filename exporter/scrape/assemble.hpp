@@ -13,6 +13,7 @@ struct Gathered {
 };
 
 // Puts the collectors' results and the devices' objects together. `view` says where they are from.
-HostView assemble(const Gathered& gathered, TraceLog& trace, HostView view);
+HostView assemble(const Gathered& gathered, const Settings& settings, TraceLog& trace,
+                  HostView view);
 
 }  // namespace rdma

@@ -13,6 +13,17 @@ std::string identity_of(const Device& device) {
          std::to_string(device.nldev->node_guid.value_or(0));
 }
 
+// A sub-device sends its commands through its parent's PCI function.
+std::string guard_key_of(const Target& target, const std::vector<Target>& all) {
+  const auto& described = target.device.nldev;
+  if (!described)
+    return target.identity + " " + std::to_string(target.device.sysfs_inode.value_or(0));
+  if (described->parent.empty()) return target.identity;
+  const auto parent = std::ranges::find_if(
+      all, [&](const Target& other) { return other.device.name == described->parent; });
+  return parent != all.end() ? parent->identity : target.identity;
+}
+
 std::set<std::string_view> names_known_to_nldev(const Target& host) {
   std::set<std::string_view> names;
   for (const auto& [spec, outcome] : host.outcomes) {
@@ -53,7 +64,8 @@ void Inventory::add_slots(std::vector<Target>& targets, bool is_complete) {
     const bool is_same = known != known_.end() && (!before || before == inode);
     target.slots = is_same ? known->second.slots : make_slots(&target.device);
     target.store = environment_.model.store_of(target.identity);
-    present[target.identity] = {target.slots, now, inode};
+    target.adapter = environment_.adapters.of(guard_key_of(target, targets));
+    present[target.identity] = {target.slots, now, inode, target.adapter};
   }
   // If discovery failed in part, a missing device may still exist, and may have a blocked worker.
   for (const auto& [identity, known] : known_) {
@@ -61,6 +73,7 @@ void Inventory::add_slots(std::vector<Target>& targets, bool is_complete) {
       present.emplace(identity, known);
   }
   known_ = std::move(present);
+  environment_.adapters.tidy(now);
 }
 
 std::vector<Target> Inventory::devices(Target& host) {

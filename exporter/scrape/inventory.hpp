@@ -18,6 +18,7 @@ class Inventory {
     std::shared_ptr<const Slots> slots;
     Time last_seen;
     std::optional<std::uint64_t> sysfs_inode;
+    std::shared_ptr<AdapterGuard> adapter;
   };
 
   std::shared_ptr<const Slots> make_slots(const Device* device) const;

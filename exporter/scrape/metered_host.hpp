@@ -13,16 +13,16 @@ namespace rdma {
 
 // Watches one run of a collector: how long it works, and whether it is still getting answers.
 // Any thread may call last_progress() and blocking_call(). The rest is for the run's own thread.
-class MeteredHost : public Host {
+class MeteredHost : public ForwardingHost {
  public:
   enum class Call { none, to_procfs, to_driver };
 
-  explicit MeteredHost(std::shared_ptr<Host> inner)
-      : inner_(std::move(inner)), last_progress_(inner_->now()) {}
+  explicit MeteredHost(std::shared_ptr<Host> host)
+      : ForwardingHost(std::move(host)), last_progress_(inner().now()) {}
 
   Result<void> exchange(std::string_view request, const DatagramReader& reader) override {
     enter(Call::to_driver);
-    auto outcome = inner_->exchange(request, [&](std::string_view datagram) {
+    auto outcome = inner().exchange(request, [&](std::string_view datagram) {
       enter(Call::none);
       // Replies by id come by the hundred thousand, so only their batches are timed.
       if (datagram.size() > kSmallReplyBytes) step();
@@ -36,19 +36,13 @@ class MeteredHost : public Host {
   Result<std::string> answer(const Query& query) override {
     const bool is_of_procfs = query.operation <= Operation::inode && query.root == Root::procfs;
     enter(is_of_procfs ? Call::to_procfs : Call::to_driver);
-    return leave(inner_->answer(query));
+    return leave(inner().answer(query));
   }
-
-  std::shared_ptr<Host> in_namespace(const Path& path, std::uint64_t inode) override {
-    return inner_->in_namespace(path, inode);
-  }
-
-  Time now() override { return inner_->now(); }
 
   void pause(Duration duration) override {
     step();
     last_progress_ = now() + duration;
-    inner_->pause(duration);
+    inner().pause(duration);
     resume();
   }
 
@@ -75,7 +69,7 @@ class MeteredHost : public Host {
   // The call in which the run's thread sleeps. None if the thread is only waiting for a CPU.
   Call blocking_call() const {
     const Call call = call_;
-    return call != Call::none && inner_->is_thread_blocked(thread_) ? call : Call::none;
+    return call != Call::none && inner().is_thread_blocked(thread_) ? call : Call::none;
   }
 
  private:
@@ -93,7 +87,6 @@ class MeteredHost : public Host {
 
   static constexpr std::size_t kSmallReplyBytes = 512;
 
-  std::shared_ptr<Host> inner_;
   std::atomic<Time> last_progress_;
   std::atomic<Call> call_ = Call::none;
   std::atomic<int> thread_ = 0;

@@ -58,7 +58,7 @@ class Scraper::Scrape {
  private:
   static std::shared_ptr<const Subject> subject_of(const Target& target) {
     return std::make_shared<Subject>(
-        Subject{target.device, target.store, target.served("summary")});
+        Subject{target.device, target.store, target.served("summary"), target.adapter});
   }
 
   void run_stage(Stage stage, int ends) {
@@ -113,9 +113,10 @@ class Scraper::Scrape {
 };
 
 Scraper::Scraper(std::shared_ptr<Host> host, ScraperConfig config, Log log)
-    : config_(std::move(config)),
-      environment_{std::move(host), settings_of(config_), config_.max_age, std::move(log), model_} {
-}
+    : config_(std::move(config)), environment_{std::move(host),  settings_of(config_),
+                                               config_.max_age,  std::move(log),
+                                               model_,           adapters_,
+                                               config_.is_replay} {}
 
 std::shared_ptr<Pass> Scraper::join_pass() {
   const std::lock_guard lock(pass_mutex_);
@@ -136,7 +137,7 @@ HostView Scraper::scrape(const ScrapeRequest& request) {
   const Gathered gathered = Scrape(*this, request, pass).run();
   // A captured pass can be read only once, so its results are reused until the next pass.
   if (!config_.is_replay) close_pass(pass);
-  return assemble(gathered, model_.trace(),
+  return assemble(gathered, config_.settings, model_.trace(),
                   {config_.build, config_.is_replay, config_.model.leak_window});
 }
 

@@ -14,6 +14,7 @@ struct ScraperConfig {
   Duration max_age = std::chrono::minutes(15);
   BuildInfo build;
   bool is_replay = false;
+  AdapterGuards::Timeouts known_timeouts;  // which another run of the exporter has met
 };
 
 struct ScrapeRequest {
@@ -31,6 +32,7 @@ class Scraper {
   HostView scrape(const ScrapeRequest& request = {});
   const CollectorSet& enabled() const { return config_.enabled; }
   Model& model() { return model_; }
+  const AdapterGuards& adapters() const { return adapters_; }
 
  private:
   class Scrape;
@@ -40,6 +42,7 @@ class Scraper {
 
   const ScraperConfig config_;
   Model model_{config_.model};
+  AdapterGuards adapters_{config_.known_timeouts};
   const SlotEnvironment environment_;
   Inventory inventory_{environment_};
 

@@ -35,6 +35,10 @@ Slot::Ticket Slot::request(const std::shared_ptr<Pass>& pass,
   const bool may_run = is_always_fresh(spec_) || budget_.allows_run(now);
   if (!running_ && last_pass_ < pass->number && may_run) {
     auto host = subject->device.host ? subject->device.host : environment_.host;
+    std::shared_ptr<GuardedHost> guarded;
+    if (spec_.commands != Commands::none && !environment_.is_replay) {
+      host = guarded = std::make_shared<GuardedHost>(std::move(host), subject->adapter, spec_);
+    }
     // Below the meter, so that waiting for another run's query counts as waiting for the driver.
     if (spec_.lane == Lane::adapter && environment_.settings.spares_repeated_reads) {
       host = pass->ports.sharing(std::move(host));
@@ -44,8 +48,8 @@ Slot::Ticket Slot::request(const std::shared_ptr<Pass>& pass,
     has_begun_ = false;
     lateness_recorded_ = false;
     std::string adapter = spec_.lane == Lane::adapter ? subject->device.adapter : "";
-    pool.submit([self = shared_from_this(), pass, subject = std::move(subject),
-                 meter = running_] { self->run(*pass, *subject, *meter); },
+    pool.submit([self = shared_from_this(), pass, subject = std::move(subject), meter = running_,
+                 guarded] { self->run(*pass, *subject, *meter, guarded.get()); },
                 std::move(adapter));
   }
   last_pass_ = std::max(last_pass_, pass->number);
@@ -58,7 +62,7 @@ Slot::Ticket Slot::request(const std::shared_ptr<Pass>& pass,
   return ticket;
 }
 
-void Slot::run(Pass& pass, const Subject& subject, MeteredHost& meter) {
+void Slot::run(Pass& pass, const Subject& subject, MeteredHost& meter, const GuardedHost* guarded) {
   meter.resume();
   {
     const std::lock_guard lock(mutex_);
@@ -70,13 +74,18 @@ void Slot::run(Pass& pass, const Subject& subject, MeteredHost& meter) {
     result = collector_->collect(
         {meter, environment_.settings, pass.proc, environment_.model.processes(), subject.device,
          subject.store.get(), subject.summary ? &subject.summary->summary : nullptr,
-         environment_.model.trace()});
+         environment_.model.trace(), subject.adapter.get()});
   } catch (const std::bad_alloc&) {
     result = fail(Reason::failed, "the exporter is out of memory");
   } catch (const std::exception& error) {
     result = fail(Reason::failed, error.what());
   }
   meter.step();
+  if (guarded != nullptr && guarded->stoppage()) {
+    result = fail(*guarded->stoppage());
+  } else if (guarded != nullptr) {
+    subject.adapter->note_good_run(spec_.name);
+  }
   if (meter.descriptor_shortage()) result = fail(*meter.descriptor_shortage());
   log_result(result, subject.device.name, meter.last_progress());
   finish(std::move(result), began, meter);
@@ -166,8 +175,7 @@ Outcome Slot::outcome(const Ticket& ticket) {
   } else {
     outcome.served = report_;
     outcome.age = now - report_began_;
-    // Discovery counts as failed if it found only some of the devices.
-    outcome.success = spec_.stage != Stage::discovery || report_->problems.empty();
+    outcome.success = !report_->is_incomplete;
   }
   const bool is_newly_late = late && !std::exchange(lateness_recorded_, true);
   const std::string device = device_;

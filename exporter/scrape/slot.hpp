@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collectors/adapters/guarded_host.hpp"
 #include "collectors/counters/port_queries.hpp"
 #include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
@@ -46,6 +47,8 @@ struct SlotEnvironment {
   Duration max_age{};
   Log log;
   Model& model;
+  AdapterGuards& adapters;
+  bool is_replay = false;
 };
 
 // One collector on one device. It has at most one run at a time, however many scrapes ask.
@@ -73,7 +76,7 @@ class Slot : public std::enable_shared_from_this<Slot> {
   FaultLog& faults() { return faults_; }
 
  private:
-  void run(Pass& pass, const Subject& subject, MeteredHost& meter);
+  void run(Pass& pass, const Subject& subject, MeteredHost& meter, const GuardedHost* guarded);
   void log_result(const Result<Report>& result, const std::string& device, Time now);
   void finish(Result<Report> result, Time began, const MeteredHost& meter);
   ReportRef held_at(Time now) const;

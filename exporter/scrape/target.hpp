@@ -12,6 +12,7 @@ struct Target {
   std::string identity;
   std::shared_ptr<const Slots> slots;
   std::shared_ptr<ObjectStore> store;
+  std::shared_ptr<AdapterGuard> adapter;
   std::map<const CollectorSpec*, Outcome> outcomes;  // in the order of the registry
 
   // Null unless the collector has succeeded in this scrape.

@@ -1,6 +1,9 @@
 #include "exporter/state/state_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -18,14 +21,14 @@ constexpr std::string_view kMagic = "rdma-resource-exporter state ";
 constexpr std::uint64_t kFormat = 1;
 // An object takes about ten bytes before compression.
 constexpr std::size_t kMaxStateBytes = std::size_t{256} << 20U;
-// It holds nothing that `rdma resource` does not show to every user.
-constexpr unsigned kReadableByAll = 0644;
 
 // A time namespace shifts the monotonic clock. Empty if there is no shift.
 std::string clock_offsets_of(Host& host) {
   const std::string offsets = host.read_file({Root::procfs, "self/timens_offsets"}).value_or("");
   return offsets.find_first_of("123456789") == std::string::npos ? "" : offsets;
 }
+
+}  // namespace
 
 Result<std::string> kernel_run_of(Host& host) {
   return host.read_file({Root::procfs, "sys/kernel/random/boot_id"})
@@ -38,8 +41,6 @@ Result<std::string> kernel_run_of(Host& host) {
         return Error{Reason::failed, "cannot tell one boot from the next: " + error.message};
       });
 }
-
-}  // namespace
 
 std::string encode_state(const SavedState& state) {
   ArchiveWriter archive;
@@ -92,13 +93,29 @@ Result<SavedState> read_state(const std::string& directory, Host& host) {
 }
 
 Result<void> write_state(const std::string& directory, Host& host, const Model& model) {
-  std::error_code reported_by_the_write;
-  std::filesystem::create_directories(directory, reported_by_the_write);
   return kernel_run_of(host).and_then([&](const std::string& kernel_run) {
     const SavedState state{kernel_run, host.now().time_since_epoch(), model.settings().leak_window,
                            model.save()};
     return write_and_rename(state_path(directory), encode_state(state), kReadableByAll);
   });
+}
+
+// Only its owner may open the lock, or any user could keep the exporter from saving.
+Result<Descriptor> lock_state(const std::string& directory) {
+  std::error_code reported_by_the_open;
+  std::filesystem::create_directories(directory, reported_by_the_open);
+  const std::string path = std::filesystem::path(directory) / "rdma-resource-exporter.lock";
+  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+  Descriptor lock(::open(path.c_str(), kFlags | O_CREAT | O_EXCL, 0600));
+  // A command that root runs first must not lock out the service, whose directory this is.
+  if (struct stat owner{}; lock && ::geteuid() == 0 && ::stat(directory.c_str(), &owner) == 0) {
+    std::ignore = ::fchown(lock.get(), owner.st_uid, owner.st_gid);
+  }
+  if (!lock && errno == EEXIST) lock = Descriptor(::open(path.c_str(), kFlags));
+  if (!lock) return fail_with_errno(errno, "cannot write " + path);
+  if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) return fail_with_errno(errno, "cannot lock " + path);
+  return fail(Reason::failed, "another exporter keeps its state in " + directory);
 }
 
 void remove_partial_states(const std::string& directory) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "exporter/state/timeouts_file.hpp"
+
 namespace rdma {
 namespace {
 
@@ -12,11 +14,14 @@ constexpr Duration kLastSaveTimeout = std::chrono::seconds(5);
 
 }  // namespace
 
-StateKeeper::StateKeeper(std::string directory, std::shared_ptr<Host> host, Model& model, Log log)
+StateKeeper::StateKeeper(std::string directory, std::shared_ptr<Host> host, Model& model,
+                         const AdapterGuards& adapters, Log log)
     : directory_(std::move(directory)),
       host_(std::move(host)),
       model_(model),
+      adapters_(adapters),
       log_(std::move(log)),
+      lock_(lock_state(directory_)),
       restored_(read_state(directory_, *host_).and_then([&](const SavedState& state) {
         return model.load(state.model);
       })) {}
@@ -41,11 +46,18 @@ void StateKeeper::start() {
   thread_ = std::thread(&StateKeeper::keep_saving, this);
 }
 
-void StateKeeper::save_if_changed() {
+Result<void> StateKeeper::save_changes() {
+  if (!lock_) lock_ = lock_state(directory_);
+  if (!lock_) return fail(lock_.error());
+  if (!saved_revision_) remove_partial_states(directory_);
+  auto written = write_timeouts(directory_, *host_, adapters_.timeouts(host_->now()));
   const std::uint64_t revision = model_.revision();
-  if (revision == saved_revision_) return;
-  const auto written = write_state(directory_, *host_, model_);
-  if (written) saved_revision_ = revision;
+  if (!written || revision == saved_revision_) return written;
+  return write_state(directory_, *host_, model_).map([&] { saved_revision_ = revision; });
+}
+
+void StateKeeper::save_or_log() {
+  const auto written = save_changes();
   if (!std::exchange(has_logged_a_failure_, !written) && !written) {
     log_(LogLevel::warn, "the state cannot be saved, so a restart will reset ages",
          {{"error", written.error().message}});
@@ -55,14 +67,13 @@ void StateKeeper::save_if_changed() {
 void StateKeeper::keep_saving() {
   const Duration interval =
       std::clamp(model_.settings().leak_window / 20, kShortestSaveInterval, kLongestSaveInterval);
-  remove_partial_states(directory_);
   // The first save is at once, so that a directory that cannot be written is reported at the start.
   for (bool is_last = false; !is_last;) {
-    save_if_changed();
+    save_or_log();
     std::unique_lock lock(mutex_);
     is_last = changed_.wait_for(lock, interval, [this] { return is_finishing_; });
   }
-  save_if_changed();
+  save_or_log();
   const std::lock_guard lock(mutex_);
   has_finished_ = true;
   changed_.notify_all();

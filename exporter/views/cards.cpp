@@ -28,16 +28,17 @@ Html picture_of_ages(const LeakView& leak, const LeakWords& words) {
 
 using TitledRows = std::vector<std::pair<const char*, Html>>;
 
-Html card_of(const Owner& owner, const std::string& deed, const TitledRows& titled) {
+Html card_of(const Owner& owner, const std::string& deed, const TitledRows& titled,
+             bool is_bad = true) {
   Html rows;
   for (const auto& [title, content] : titled) {
     rows += Html::element(
         "tr", Html::element("th", title) + Html::element("td", {{"class", "words"}}, content));
   }
   const Html title = Html::element("bdi", owner.description()) + " " + deed;
-  return Html::element(
-      "div", {{"class", "card leak"}},
-      Html::element("h3", {{"class", "bad"}}, title) + Html::element("table", rows));
+  return Html::element("div", {{"class", "card leak"}},
+                       Html::element("h3", {{"class", is_bad ? "bad" : "faint"}}, title) +
+                           Html::element("table", rows));
 }
 
 Html leak_card(const LeakView& leak) {
@@ -59,8 +60,9 @@ Html leak_card(const LeakView& leak) {
 
 Html failure_card(const FailedCalls& calls) {
   const FailureWords words(calls);
-  return card_of(calls.process, words.deed,
-                 {{"Call", words.call}, {"Cause", words.cause}, {"Fix", words.fix}});
+  const auto rows = words.rows();
+  return card_of(calls.process, words.deed, {rows.begin(), rows.end()},
+                 calls.harm_time || !calls.is_followed);
 }
 
 // `card_at` makes the card of that position.
@@ -85,7 +87,8 @@ Html leak_cards(const LeakReport& report) {
 }
 
 Html failure_cards(const FailureReport& report) {
-  const auto card_at = [&](std::size_t at) { return failure_card(report.failures[at]); };
+  const auto failures = report.harmful_first();
+  const auto card_at = [&](std::size_t at) { return failure_card(*failures[at]); };
   Html all = report.failures.empty() ? faint_text("p", report.sentence_without_failures())
                                      : first_cards(report.failures.size(), "failures", card_at);
   for (const std::string& sentence : report.blind_spots()) all += faint_text("p", sentence);

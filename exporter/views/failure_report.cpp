@@ -10,6 +10,7 @@ namespace rdma {
 namespace {
 
 std::string function_of(const FailedCalls& calls) {
+  if (calls.verb == "alloc_uar") return "the allocation of a UAR";
   const bool has_prefix = calls.verb.starts_with("rdma_") || calls.verb.starts_with("mlx5dv_");
   return has_prefix ? calls.verb : "ibv_" + calls.verb;
 }
@@ -52,6 +53,43 @@ std::pair<std::string, std::string> explain_cgroup(const FailedCalls& calls) {
                              is_context ? "hca_handle" : "hca_object", calls.device)};
 }
 
+std::pair<std::string, std::string> explain_network(const FailedCalls& calls) {
+  const char* const trouble = calls.error == "ETIMEDOUT"
+                                  ? "got no answer to ARP or neighbour discovery for"
+                                  : "could not resolve the route to";
+  return {
+      fmt::format("The kernel {} the peer {}, from the local GID index {}.", trouble, calls.peer,
+                  calls.gid_index.value_or(0)),
+      "Ping the peer from that GID's address, and check that the job chose the right GID index."};
+}
+
+// The numbers are those of mlx5's command interface.
+std::pair<std::string, std::string> explain_firmware(const FailedCalls& calls) {
+  static const std::map<std::uint64_t, const char*> meanings = {
+      {0x1, "internal error"},   {0x2, "bad operation"},   {0x3, "bad parameter"},
+      {0x4, "bad system state"}, {0x5, "bad resource"},    {0x6, "resource busy"},
+      {0x7, "not ready"},        {0x8, "limits exceeded"}, {0x9, "bad resource state"},
+      {0xa, "bad index"},        {0xf, "no resources"},    {0x10, "bad QP state"}};
+  const std::uint64_t status = *calls.firmware_status;
+  const std::string refusal =
+      fmt::format("firmware refused the command {:#x} with status {:#x}{} and syndrome {:#x}.",
+                  calls.firmware_opcode.value_or(0), status,
+                  meanings.contains(status) ? fmt::format(" ({})", meanings.at(status)) : "",
+                  calls.firmware_syndrome.value_or(0));
+  if (status == 0x8 || status == 0xf) {
+    return {"The device is full: its " + refusal, "Find who holds such objects with `show`."};
+  }
+  return {"The " + refusal, "The adapter's vendor can tell the exact reason from the syndrome."};
+}
+
+std::string outcome_of(const FailedCalls& calls) {
+  if (calls.exit_status)
+    return fmt::format("The process then exited with status {}.", *calls.exit_status);
+  if (calls.signal) return fmt::format("The process was then ended by signal {}.", *calls.signal);
+  if (calls.harm_time) return "Ten seconds later, its thread had not got past it.";
+  return calls.is_followed ? "No harm to the program has been seen." : "";
+}
+
 std::pair<std::string, std::string> explain(const FailedCalls& calls) {
   if (calls.cause == "memlock") return explain_memlock(calls);
   if (calls.cause == "cgroup") return explain_cgroup(calls);
@@ -60,25 +98,45 @@ std::pair<std::string, std::string> explain(const FailedCalls& calls) {
             "Check that the whole range is mapped, and writable if the MR is. GPU memory needs "
             "dmabuf or the vendor's peer-memory module."};
   }
-  if (calls.cause == "device") {
-    return {
-        "The driver or the firmware refused: the device is full, or the request is beyond its "
-        "limits.",
-        "Compare the device's use in `show` and the request with `ibv_devinfo -v`, and look in "
-        "the kernel log."};
-  }
-  return {"No limit is known to have been met.", "Look up the error in the call's manual page."};
+  if (calls.cause == "network") return explain_network(calls);
+  if (calls.firmware_status) return explain_firmware(calls);
+  return {
+      fmt::format("The reason is not known: the kernel gave none beyond {}.", calls.error),
+      "Look up the error in the call's manual page, and compare the arguments with the device's "
+      "limits in `ibv_devinfo -v`."};
 }
 
 }  // namespace
 
-FailureWords::FailureWords(const FailedCalls& calls) : deed(deed_of(calls)), call(call_of(calls)) {
+FailureWords::FailureWords(const FailedCalls& calls)
+    : deed(deed_of(calls)),
+      call(call_of(calls)),
+      arguments(calls.arguments),
+      outcome(outcome_of(calls)) {
   std::tie(cause, fix) = explain(calls);
+}
+
+std::vector<std::pair<const char*, std::string>> FailureWords::rows() const {
+  std::vector<std::pair<const char*, std::string>> all = {{"Call", call},
+                                                          {"Arguments", arguments},
+                                                          {"Cause", cause},
+                                                          {"Outcome", outcome},
+                                                          {"Fix", fix}};
+  std::erase_if(all, [](const auto& row) { return row.second.empty(); });
+  return all;
+}
+
+std::vector<const FailedCalls*> FailureReport::harmful_first() const {
+  std::vector<const FailedCalls*> all;
+  all.reserve(failures.size());
+  for (const FailedCalls& calls : failures) all.push_back(&calls);
+  std::ranges::stable_sort(all, std::greater(), &FailedCalls::harm_time);
+  return all;
 }
 
 bool FailureReport::sees_failures() const {
   return std::ranges::any_of(features, [](const TraceFeature& feature) {
-    return feature.name == "verbs_failures" && feature.is_attached();
+    return feature.name == "verbs_failures" && (feature.is_attached() || feature.is_waiting);
   });
 }
 
@@ -92,7 +150,9 @@ std::vector<std::string> FailureReport::blind_spots() const {
   std::set<std::string> obstacles;
   for (const TraceFeature& feature : features) {
     const bool matters = feature.name.ends_with("_failures") || feature.name.ends_with("_causes");
-    if (!matters || feature.is_attached() || !obstacles.insert(feature.obstacle).second) continue;
+    if (!matters || feature.is_attached() || feature.is_waiting ||
+        !obstacles.insert(feature.obstacle).second)
+      continue;
     sentences.push_back(
         fmt::format("{} are not traced: {}; {}", feature.name, feature.obstacle, feature.fix));
   }
@@ -109,6 +169,11 @@ FailureReport failure_report_of(const HostView& view) {
     report.features = view.trace->features;
     report.lost_events = view.trace->lost_events;
     report.failures = view.trace->failures;
+  }
+  for (const FailedCalls& calls : report.failures) {
+    if (!calls.device.empty() && std::ranges::count(report.devices, calls.device) == 0) {
+      report.devices.push_back(calls.device);
+    }
   }
   return report;
 }

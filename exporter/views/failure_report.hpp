@@ -6,12 +6,13 @@ namespace rdma {
 
 // A host's failed calls, from this process's own view or from the running exporter.
 struct FailureReport {
-  std::string source;  // live or replay
-  std::vector<std::string> devices;
+  std::string source;                  // live or replay
+  std::vector<std::string> devices;    // with those that have gone since a call failed on them
   std::vector<TraceFeature> features;  // empty without --trace
   std::uint64_t lost_events = 0;
   std::vector<FailedCalls> failures;  // the latest first
 
+  std::vector<const FailedCalls*> harmful_first() const;
   // Whether an empty list means that no verb has failed.
   bool sees_failures() const;
   std::string sentence_without_failures() const;
@@ -27,8 +28,13 @@ struct FailureWords {
 
   std::string deed;  // "could not register 8.0 MiB on mlx5_0", which follows the process
   std::string call;  // "ibv_reg_mr failed with ENOMEM at 2026-01-02 03:04:05 UTC"
+  std::string arguments;
   std::string cause;
+  std::string outcome;
   std::string fix;
+
+  // All but the deed, under their titles.
+  std::vector<std::pair<const char*, std::string>> rows() const;
 };
 
 }  // namespace rdma

@@ -8,10 +8,11 @@ std::string render_failures(const FailureReport& report, std::size_t top,
                             const Terminal& terminal) {
   if (report.failures.empty()) return report.sentence_without_failures() + "\n";
   std::vector<Paragraph> paragraphs;
-  for (const FailedCalls& calls : report.failures) {
-    const FailureWords words(calls);
-    paragraphs.push_back({calls.process.description() + " " + words.deed,
-                          {{"Call", words.call}, {"Cause", words.cause}, {"Fix", words.fix}}});
+  for (const FailedCalls* calls : report.harmful_first()) {
+    const FailureWords words(*calls);
+    Paragraph& paragraph =
+        paragraphs.emplace_back(Paragraph{calls->process.description() + " " + words.deed});
+    for (const auto& [title, text] : words.rows()) paragraph.lines.emplace_back(title, text);
   }
   return render_paragraphs(paragraphs, top, terminal);
 }

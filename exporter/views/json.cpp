@@ -70,6 +70,7 @@ Json json_of_holder(const Holder& holder, const Growth* growth) {
     put_number(entry["resources"], resource, holder.amount(resource));
     if (growth != nullptr) put_number(gained, resource, growth->of(holder, resource));
   }
+  for (const auto& [kind, count] : holder.untracked) entry["untracked"][printable(kind)] = count;
   if (holder.unsized_mrs() > 0) entry["unsized_mrs"] = holder.unsized_mrs();
   if (growth != nullptr) entry["growth"] = std::move(gained);
   return entry;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "exporter/formats/printable.hpp"
 #include "exporter/formats/table.hpp"
 #include "exporter/views/selection.hpp"
 #include "netlink/names.hpp"
@@ -41,6 +42,8 @@ class OverviewText {
   Cells holder_row(const Holder& holder) const {
     Cells row = {{"device", holder.device}, {"pid", std::to_string(holder.owner.id.pid), true}};
     for (const auto resource : held_resources()) row.push_back(held_cell(holder, resource));
+    for (const auto& [kind, count] : holder.untracked)
+      row.push_back({printable(kind), std::to_string(count), true});
     row.insert(row.end(),
                {{"comm", holder.owner.comm}, {"workload", holder.owner.workload_title()}});
     return row;
@@ -108,6 +111,7 @@ std::string render_overview(const HostView& view, const std::vector<const Holder
   if (const std::size_t rest = holders.size() - rows.size(); rest > 0) {
     out += terminal.painted(fmt::format("and {} more (--top)", rest), Tone::faint) + "\n";
   }
+  if (view.may_hide_devx_objects()) out += terminal.painted(kDevxNote, Tone::faint) + "\n";
   return out;
 }
 

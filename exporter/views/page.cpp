@@ -137,6 +137,8 @@ Html top_holders(const HostView& view) {
   if (holders.empty()) return remark("No holder is known.");
   std::vector<std::string> titles = {"Device", "#pid", "comm", "Workload"};
   for (const auto resource : held_resources()) titles.push_back("#" + std::string(resource));
+  const std::set<std::string> untracked = view.untracked_kinds();
+  for (const std::string& kind : untracked) titles.push_back("#" + kind);
   const std::size_t shown = std::min(holders.size(), kHoldersShown);
   Html rows;
   for (const Holder* holder : std::span(holders).first(shown)) {
@@ -146,12 +148,17 @@ Html top_holders(const HostView& view) {
       const char* const mark = resource == kMrBytes && holder->unsized_mrs() > 0 ? "+" : "";
       cells += number_cell(held ? amount_of(resource, *held) + mark : "?", held.value_or(0) == 0);
     }
+    for (const std::string& kind : untracked) {
+      const auto held = holder->untracked.find(kind);
+      cells += number_cell(held != holder->untracked.end() ? std::to_string(held->second) : "");
+    }
     rows += Html::element("tr", cells);
   }
   Html all = table_card(titles, rows);
   if (shown < holders.size())
     all += remark(fmt::format("And {} smaller ones.", holders.size() - shown));
   if (view.has_unsized_mrs()) all += remark(kUnsizedNote);
+  if (view.may_hide_devx_objects()) all += remark(kDevxNote);
   for (const std::string& note : view.disagreements()) all += remark(note);
   return all;
 }

@@ -47,7 +47,9 @@ std::vector<Finding> diagnose_tracing(const std::vector<TraceFeature>& features,
   for (const TraceFeature& feature : features) {
     by_obstacle[{feature.obstacle, feature.fix}].push_back(feature.name);
   }
-  const bool works = std::ranges::any_of(features, &TraceFeature::is_attached);
+  const bool works = std::ranges::any_of(features, [](const TraceFeature& feature) {
+    return feature.name == "verbs_failures" && (feature.is_attached() || feature.is_waiting);
+  });
   std::vector<Finding> findings;
   for (const auto& [cause, names] : by_obstacle) {
     const std::string list = fmt::format("{}", fmt::join(names, ", "));

@@ -26,6 +26,8 @@ std::string holdings_of(const Holder& holder) {
     const double count = holder.amount(table->name).value_or(0);
     if (count > 0) parts.push_back(fmt::format("{} {}", format_count(count), table->name));
   }
+  for (const auto& [kind, count] : holder.untracked)
+    parts.push_back(fmt::format("{} {}", count, kind));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

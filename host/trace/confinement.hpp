@@ -16,13 +16,17 @@ template <typename Item>
 using Sender = std::function<void(const Item&)>;
 
 // Runs `work` in a child process, and returns what it sent before it ended, crashed or met a limit.
-// The child has none of the exporter's descriptors or other threads, so `work` may take no lock.
-std::string run_confined(const std::function<void(const Sender<std::string>&)>& work,
+// The child has none of the exporter's descriptors or other threads, so it may take no lock. It
+// calls `open_files` first, which must parse nothing of a user's. `work` has no capability, and can
+// only read the open files and send.
+std::string run_confined(const std::function<void()>& open_files,
+                         const std::function<void(const Sender<std::string>&)>& work,
                          const Confinement& limits);
 
 // The same, for items that an archive can hold.
 template <typename Item>
-std::vector<Item> gather_confined(const std::function<void(const Sender<Item>&)>& work,
+std::vector<Item> gather_confined(const std::function<void()>& open_files,
+                                  const std::function<void(const Sender<Item>&)>& work,
                                   const Confinement& limits = {}) {
   const auto encoding_work = [&](const Sender<std::string>& send) {
     work([&](const Item& item) {
@@ -31,7 +35,7 @@ std::vector<Item> gather_confined(const std::function<void(const Sender<Item>&)>
       send(std::move(archive).take());
     });
   };
-  const std::string bytes = run_confined(encoding_work, limits);
+  const std::string bytes = run_confined(open_files, encoding_work, limits);
   std::vector<Item> items;
   try {
     for (ArchiveReader archive(bytes); !archive.is_at_end();) items.push_back(archive.next<Item>());

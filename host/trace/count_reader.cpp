@@ -3,6 +3,8 @@
 #include <array>
 #include <cstring>
 
+#include "host/trace/arguments.hpp"
+
 namespace rdma {
 namespace {
 
@@ -60,6 +62,49 @@ TraceDigest::Caller CountReader::caller_of(const trace_count_key& key, TraceDige
   return {found->second, {key.comm, ::strnlen(key.comm, sizeof key.comm)}, key.device};
 }
 
+TraceDigest::Failures CountReader::failure_of(const trace_count_key& key, const trace_call& call,
+                                              TraceDigest& digest) {
+  return {caller_of(key, digest),
+          key.what,
+          key.error,
+          1,
+          milliseconds_since_epoch(call.time),
+          call.pid,
+          call.uid,
+          call.note,
+          {call.device, ::strnlen(call.device, sizeof call.device)},
+          arguments_of(key.what, call.request)};
+}
+
+// A process is dropped once it has ended, or has had no failure for the time to go on.
+Result<void> CountReader::add_open_failures(TraceDigest& digest) {
+  const auto now =
+      static_cast<__u64>(Clock::now().time_since_epoch() / std::chrono::nanoseconds(1));
+  const auto time_to_go_on = static_cast<std::uint64_t>(kTimeToGoOn.count());
+  std::vector<__u64> settled;
+  auto read = suspects_.each([&](__u64 process, const trace_suspect& suspect) {
+    const bool has_ended = suspect.end_time != 0;
+    const auto milliseconds_since = [end = has_ended ? suspect.end_time : now](__u64 time) {
+      return (end - std::min(end, time)) / 1'000'000;
+    };
+    bool is_recent = false;
+    for (const trace_open_failure& open : suspect.failures) {
+      is_recent = is_recent || milliseconds_since(open.last.time) < time_to_go_on;
+      if (open.thread == 0) continue;
+      used_places_.insert(open.key.place);
+      if (!has_ended && milliseconds_since(open.first_time) < time_to_go_on) continue;
+      digest.open_failures.push_back({failure_of(open.key, open.last, digest),
+                                      open.is_at_limit != 0, milliseconds_since(open.first_time),
+                                      milliseconds_since(open.last.time)});
+      if (has_ended)
+        digest.open_failures.back().wait_status = static_cast<std::uint32_t>(suspect.wait_status);
+    }
+    if (has_ended || !is_recent) settled.push_back(process);
+  });
+  for (const __u64 process : settled) suspects_.erase(process);
+  return read;
+}
+
 // A place is written just before its first count, so it is dropped only if it stays without one.
 Result<void> CountReader::drop_unused_places() {
   std::set<__u64> unused;
@@ -85,11 +130,12 @@ Result<void> CountReader::add_to(TraceDigest& digest) {
   };
   const auto add_failures = [&](const trace_count_key& key, const trace_failures& before,
                                 const trace_failures& now) {
-    digest.failures.push_back({caller_of(key, digest), key.what, key.error,
-                               now.count - before.count, milliseconds_since_epoch(now.time),
-                               now.pid, now.uid, now.note});
+    digest.failures.push_back(failure_of(key, now.last, digest));
+    digest.failures.back().count = now.count - before.count;
   };
   auto read = read_growth(creations_, add_creations);
+  // Before the counts, so that each of these is counted by the same digest at the latest.
+  if (read) read = add_open_failures(digest);
   if (read) read = read_growth(failures_, add_failures);
   return read ? drop_unused_places() : read;
 }

@@ -4,17 +4,18 @@
 
 #include "host/trace/bpf_map.hpp"
 #include "host/trace/digest.hpp"
-#include "host/trace/probes.hpp"
+#include "host/trace/trace_maps.hpp"
 
 namespace rdma {
 
 // Reads how the programs' counts of creations and failures have grown, and makes room for new ones.
 class CountReader {
  public:
-  explicit CountReader(const Probes& probes)
-      : places_(probes.map("places")),
-        creations_{BpfMap<trace_count_key, trace_creations>(probes.map("creations"))},
-        failures_{BpfMap<trace_count_key, trace_failures>(probes.map("failures"))} {}
+  explicit CountReader(const TraceMaps& maps)
+      : places_(maps["places"]),
+        suspects_(maps["suspects"]),
+        creations_{BpfMap<trace_count_key, trace_creations>(maps["creations"])},
+        failures_{BpfMap<trace_count_key, trace_failures>(maps["failures"])} {}
 
   Result<void> add_to(TraceDigest& digest);
 
@@ -28,9 +29,13 @@ class CountReader {
   template <typename Value, typename Report>
   Result<void> read_growth(Counts<Value>& counts, const Report& report);
   TraceDigest::Caller caller_of(const trace_count_key& key, TraceDigest& digest);
+  TraceDigest::Failures failure_of(const trace_count_key& key, const trace_call& call,
+                                   TraceDigest& digest);
+  Result<void> add_open_failures(TraceDigest& digest);
   Result<void> drop_unused_places();
 
   const BpfMap<__u64, trace_place> places_;
+  const BpfMap<__u64, trace_suspect> suspects_;
   Counts<trace_creations> creations_;
   Counts<trace_failures> failures_;
   std::map<__u64, std::uint32_t> place_indexes_;  // in the digest that is being made

@@ -8,7 +8,7 @@
 namespace rdma {
 
 // What the eBPF programs have seen since the digest before, in the numbers of records.h. It is a
-// Host's answer about tracing, and so part of the capture format. It holds no address.
+// Host's answer about tracing, and so part of the capture format. It holds no memory address.
 struct TraceDigest {
   struct Caller {
     std::uint32_t place = 0;  // an index into `places`
@@ -32,6 +32,17 @@ struct TraceDigest {
     std::uint32_t pid = 0;
     std::uint32_t uid = 0;
     trace_note note{};
+    std::string device;  // empty for librdmacm, and in version 1
+    std::string arguments;
+  };
+  // Like failures of one thread, which has not got on with its work since the first of them.
+  struct OpenFailure {
+    Failures last;
+    bool is_at_limit = false;
+    // Both until the end of its process, or else until now.
+    std::uint64_t milliseconds_since_first = 0;
+    std::uint64_t milliseconds_since_last = 0;
+    std::optional<std::uint32_t> wait_status;  // absent while the process runs
   };
   struct Objects {
     std::uint32_t device = 0;
@@ -48,11 +59,17 @@ struct TraceDigest {
   std::vector<std::string> places;  // each like the text of /proc/PID/cgroup
   std::vector<Creations> creations;
   std::vector<Failures> failures;
+  std::vector<OpenFailure> open_failures;
+  bool follows_failures = true;    // version 1 did not
   std::vector<Objects> births;     // those that nldev lists, and that still live
   std::vector<Objects> untracked;  // all that live
   std::vector<CallSite> sites;
 };
 
+// How long an open failure is followed.
+inline constexpr std::chrono::milliseconds kTimeToGoOn = std::chrono::seconds(10);
+
+inline constexpr std::string_view kFailuresFeature = "verbs_failures";
 // The feature on which births and untracked objects depend.
 inline constexpr std::string_view kObjectsFeature = "objects";
 

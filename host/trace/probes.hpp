@@ -1,12 +1,10 @@
 #pragma once
 
-#include <memory>
-
-#include "host/live_host.hpp"
-#include "model/trace/trace_view.hpp"
+#include "host/trace/features.hpp"
+#include "host/trace/module_offsets.hpp"
+#include "host/trace/trace_maps.hpp"
 
 struct bpf_link;
-struct bpf_object;
 
 namespace rdma {
 
@@ -14,33 +12,29 @@ namespace rdma {
 // detaches them when the process ends, however it ends.
 class Probes {
  public:
-  explicit Probes(const Roots& roots);
+  Probes(const Roots& roots, const TraceMaps& maps) : roots_(roots), maps_(maps) {}
 
-  const std::vector<TraceFeature>& features() const { return features_; }
-  bool is_attached() const { return !links_.empty(); }
-  // The descriptor of a map. Only while something is attached.
-  int map(const char* name) const;
+  // Attaches what has become possible. A program keeps its module loaded, so this also lets go of
+  // those whose devices have gone.
+  std::vector<TraceFeature> update();
 
  private:
-  struct Close {
-    void operator()(bpf_object* object) const;
-    void operator()(bpf_link* link) const;
+  // One attempt to attach a feature.
+  struct Attachment {
+    TraceFeature result;
+    BpfObject object;
+    std::vector<std::shared_ptr<bpf_link>> links;
   };
-  using Object = std::unique_ptr<bpf_object, Close>;
-  using Link = std::unique_ptr<bpf_link, Close>;
-  using Errors = std::map<std::string, int>;  // by program
+  using Specs = std::vector<const FeatureSpec*>;
 
-  static Object load(const std::function<bool(const std::string&)>& is_wanted, Errors& errors);
-  void load_what_works(Errors& errors);
-  void set_globals(const Roots& roots) const;
-  bool attach_all(std::string_view programs, Errors& errors);
+  void release(const FeatureSpec& spec);
+  void attach(Specs specs);
+  Result<BpfObject> load(const Specs& specs, const ModuleOffsets& offsets) const;
+  static Attachment link(const FeatureSpec& spec, const Result<BpfObject>& object);
 
-  Object object_;
-  std::vector<Link> links_;
-  std::vector<TraceFeature> features_;
+  const Roots& roots_;
+  const TraceMaps& maps_;
+  std::map<std::string_view, Attachment> attachments_;
 };
-
-// The programs know processes by their ids in the host's pid namespace.
-bool is_in_host_pid_namespace(const Roots& roots);
 
 }  // namespace rdma

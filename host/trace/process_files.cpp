@@ -13,7 +13,7 @@ namespace rdma {
 namespace {
 
 constexpr std::size_t kMaxMapsBytes = std::size_t{16} << 20U;
-constexpr std::size_t kMaxOpenFiles = 64;
+constexpr std::size_t kMaxOpenFiles = 256;
 
 // O_PATH opens nothing, so a device or a pipe under that name does no harm. No link leads out of
 // the root.
@@ -22,6 +22,30 @@ Descriptor find_below(const std::string& root, const std::string& path) {
   const open_how how{.flags = O_PATH | O_CLOEXEC,
                      .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
   return Descriptor(::syscall(SYS_openat2, folder.get(), path.c_str(), &how, sizeof how));
+}
+
+std::string process_path(const Roots& roots, std::uint32_t pid, const char* name) {
+  return roots.resolve(Root::procfs, std::to_string(pid) + "/" + name);
+}
+
+Descriptor open_regular(const Descriptor& found, std::optional<std::uint64_t> inode) {
+  struct stat status {};
+  if (::fstat(found.get(), &status) != 0 || !S_ISREG(status.st_mode)) return Descriptor();
+  // overlayfs and btrfs give the mapping another device, and overlayfs other high bits.
+  if (inode && static_cast<std::uint32_t>(*inode ^ status.st_ino) != 0) return Descriptor();
+  const std::string again = "/proc/self/fd/" + std::to_string(found.get());
+  return Descriptor(::open(again.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
+Descriptor open_mapped(const Roots& roots, std::uint32_t pid, const MappedFile& mapped) {
+  // The path of a process in a chroot begins at the host's root.
+  for (const std::uint32_t viewer : {pid, 1U}) {
+    const Descriptor found = find_below(process_path(roots, viewer, "root"), mapped.path);
+    if (Descriptor file = open_regular(found, mapped.inode)) return file;
+  }
+  // This still leads to a program that has been replaced.
+  const Descriptor program(::open(process_path(roots, pid, "exe").c_str(), O_PATH | O_CLOEXEC));
+  return open_regular(program, mapped.inode);
 }
 
 }  // namespace
@@ -52,49 +76,43 @@ std::vector<MappedFile> parse_mappings(std::string_view maps) {
   return files;
 }
 
-std::string ProcessFiles::process_path(std::uint32_t pid, const char* name) const {
-  return roots_.resolve(Root::procfs, std::to_string(pid) + "/" + name);
-}
-
-std::vector<MappedFile> ProcessFiles::mappings_of(std::uint32_t pid) const {
-  return parse_mappings(read_user_file(process_path(pid, "maps"), kMaxMapsBytes).value_or(""));
-}
-
-ProcessFiles::FileRef ProcessFiles::open_regular(const Descriptor& found,
-                                                 std::optional<std::uint64_t> inode) {
-  struct stat status {};
-  if (::fstat(found.get(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
-  // overlayfs and btrfs give the mapping another device, and overlayfs other high bits.
-  if (inode && static_cast<std::uint32_t>(*inode ^ status.st_ino) != 0) return nullptr;
-  const Identity identity{status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                          status.st_mtim.tv_nsec};
-  if (const auto known = open_.find(identity); known != open_.end()) return known->second;
-  const std::string again = "/proc/self/fd/" + std::to_string(found.get());
-  FileRef file =
-      ElfFile::open(Descriptor(::open(again.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)));
-  std::size_t bytes = file ? file->bytes() : 0;
-  for (const auto& [key, other] : open_) bytes += other ? other->bytes() : 0;
-  if (bytes > ElfFile::kMaxBytes || open_.size() == kMaxOpenFiles) open_.clear();
-  return open_[identity] = std::move(file);
-}
-
-ProcessFiles::FileRef ProcessFiles::open(std::uint32_t pid, const MappedFile& mapped) {
-  // The path of a process in a chroot begins at the host's root.
-  for (const std::uint32_t viewer : {pid, 1U}) {
-    const Descriptor found = find_below(process_path(viewer, "root"), mapped.path);
-    if (FileRef file = open_regular(found, mapped.inode)) return file;
+void ProcessFiles::open(const Roots& roots, std::uint32_t pid,
+                        const std::function<bool(const MappedFile&)>& is_wanted) {
+  mappings_ =
+      parse_mappings(read_user_file(process_path(roots, pid, "maps"), kMaxMapsBytes).value_or(""));
+  for (const MappedFile& mapped : mappings_) {
+    if (open_.size() == kMaxOpenFiles || !is_wanted(mapped)) continue;
+    open_.emplace(Name(mapped.path, mapped.inode), open_mapped(roots, pid, mapped));
   }
-  // This still leads to a program that has been replaced.
-  return open_regular(Descriptor(::open(process_path(pid, "exe").c_str(), O_PATH | O_CLOEXEC)),
-                      mapped.inode);
 }
 
-ProcessFiles::FileRef ProcessFiles::open_debug_file(std::uint32_t pid,
-                                                    const std::string& build_id) {
-  if (build_id.size() <= 2) return nullptr;
+void ProcessFiles::open_debug_file(const Roots& roots, std::uint32_t pid,
+                                   const std::string& build_id) {
+  if (build_id.size() <= 2 || build_id.find_first_not_of("0123456789abcdef") != std::string::npos)
+    return;
   const std::string path =
       "/usr/lib/debug/.build-id/" + build_id.substr(0, 2) + "/" + build_id.substr(2) + ".debug";
-  FileRef file = open_regular(find_below(process_path(pid, "root"), path), std::nullopt);
+  open_.emplace(Name(build_id, 0),
+                open_regular(find_below(process_path(roots, pid, "root"), path), std::nullopt));
+}
+
+ProcessFiles::FileRef ProcessFiles::parse_once(const Name& name) {
+  if (const auto known = parsed_.find(name); known != parsed_.end()) return known->second;
+  const auto descriptor = open_.find(name);
+  if (descriptor == open_.end() || !descriptor->second) return nullptr;
+  FileRef file = ElfFile::open(Descriptor(::dup(descriptor->second.get())));
+  std::size_t bytes = file ? file->bytes() : 0;
+  for (const auto& [key, other] : parsed_) bytes += other ? other->bytes() : 0;
+  if (bytes > ElfFile::kMaxBytes) parsed_.clear();
+  return parsed_[name] = std::move(file);
+}
+
+ProcessFiles::FileRef ProcessFiles::parse(const MappedFile& mapped) {
+  return parse_once({mapped.path, mapped.inode});
+}
+
+ProcessFiles::FileRef ProcessFiles::parse_debug_file(const std::string& build_id) {
+  FileRef file = parse_once({build_id, 0});
   return file && file->build_id() == build_id ? file : nullptr;
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <tuple>
 #include <vector>
 
 #include "host/live_host.hpp"
@@ -22,30 +20,33 @@ struct MappedFile {
 // The files with code, from the text of /proc/PID/maps.
 std::vector<MappedFile> parse_mappings(std::string_view maps);
 
-// Opens the files that traced processes have mapped, wherever their roots are, and keeps them
-// open within a budget. libdw can expand a small file beyond any budget, so use this only in
-// run_confined().
+// The files that one traced process has mapped, wherever its root is. Opening them takes
+// capabilities and parses nothing. Parsing takes none, and libdw can expand a small file beyond
+// any budget, so use this only in run_confined().
 class ProcessFiles {
  public:
   using FileRef = std::shared_ptr<ElfFile>;
 
-  explicit ProcessFiles(Roots roots) : roots_(std::move(roots)) {}
+  // Opens those that are wanted, unless another file has taken the name.
+  void open(const Roots& roots, std::uint32_t pid,
+            const std::function<bool(const MappedFile&)>& is_wanted);
+  // The debug file that the process's own root has for that build. Nothing is ever downloaded.
+  void open_debug_file(const Roots& roots, std::uint32_t pid, const std::string& build_id);
 
   // Empty if the process has exited.
-  std::vector<MappedFile> mappings_of(std::uint32_t pid) const;
-  // Null if the file is unusable, or another has taken its name.
-  FileRef open(std::uint32_t pid, const MappedFile& mapped);
-  // The debug file that the process's own root has for that build. Nothing is ever downloaded.
-  FileRef open_debug_file(std::uint32_t pid, const std::string& build_id);
+  const std::vector<MappedFile>& mappings() const { return mappings_; }
+  // Both give null if the file is not open, or is unusable.
+  FileRef parse(const MappedFile& mapped);
+  FileRef parse_debug_file(const std::string& build_id);
 
  private:
-  using Identity = std::tuple<dev_t, ino_t, off_t, time_t, long>;
+  using Name = std::pair<std::string, std::uint64_t>;  // a path and an inode, or a build id and 0
 
-  std::string process_path(std::uint32_t pid, const char* name) const;
-  FileRef open_regular(const Descriptor& found, std::optional<std::uint64_t> inode);
+  FileRef parse_once(const Name& name);
 
-  const Roots roots_;
-  std::map<Identity, FileRef> open_;
+  std::vector<MappedFile> mappings_;
+  std::map<Name, Descriptor> open_;
+  std::map<Name, FileRef> parsed_;  // within a budget
 };
 
 }  // namespace rdma

@@ -9,11 +9,16 @@ enum {
   TRACE_MAX_BIRTHS = 65536,
   TRACE_MAX_UNTRACKED = 131072,
   TRACE_MAX_COUNTS = 4096,
+  TRACE_MAX_SUSPECTS = 4096,
   TRACE_MAX_PLACES = 512,
   TRACE_MAX_PATHS = 16384,
   TRACE_RING_BYTES = 2 << 20,
 
   TRACE_COMM_BYTES = 16,
+  TRACE_DEVICE_NAME_BYTES = 64,
+  TRACE_ATTRIBUTES = 16,
+  TRACE_BODY_BYTES = 176,
+  TRACE_OPEN_FAILURES = 6,
   TRACE_CGROUP_LEVELS = 12,
   TRACE_CGROUP_NAME_BYTES = 128,
   TRACE_STACK_BYTES = 16384,
@@ -29,9 +34,46 @@ enum {
 struct trace_globals {
   __u64 lost;
   __u64 serial;
-  __u64 open_notes;  // spares a call that succeeds the search for its note
   __u32 own_pid;
   __u32 page_bytes;
+};
+
+// Where the RDMA modules keep things. OFED's structures differ from those of the same names in the
+// kernel's own BTF, which libbpf would use, so the exporter reads these from the modules' BTF.
+enum trace_offset {
+  TRACE_DEVICE_INDEX,
+  TRACE_DEVICE_NAME,
+  TRACE_DEVICE_CGROUP,
+  TRACE_DEVICE_OPS,
+  TRACE_OPS_DRIVER,
+  TRACE_ENTRY_VALID,
+  TRACE_ENTRY_ID,
+  TRACE_CONTEXT_DEVICE,
+  TRACE_CONTEXT_ENTRY,
+  TRACE_PD_ENTRY,
+  TRACE_CQ_ENTRY,
+  TRACE_QP_ENTRY,
+  TRACE_SRQ_ENTRY,
+  TRACE_MR_ENTRY,
+  TRACE_GID_INDEX,
+  TRACE_UVERBS_DEVICE,
+  TRACE_FILE_UVERBS,
+  TRACE_FILE_CONTEXT,
+  TRACE_BUNDLE_FILE,
+  TRACE_TYPE_ID,
+  TRACE_HANDLE_CONTEXT,
+  TRACE_HANDLE_OBJECT,
+  TRACE_HANDLE_TYPE,
+  TRACE_CM_ID_DEVICE,
+  TRACE_CM_ID_ENTRY,
+  TRACE_DEVX_ID,
+  // These functions have had several signatures. A result follows its function's arguments.
+  TRACE_PIN_VA_RESULT,
+  TRACE_PIN_PEER_RESULT,
+  TRACE_DMABUF_RESULT,
+  TRACE_DMABUF_PINNED_RESULT,
+  TRACE_DMABUF_DIRECT_RESULT,
+  TRACE_OFFSETS,
 };
 
 // The cgroups that tell a task's workload. On cgroup v2 only the first has a path.
@@ -64,13 +106,16 @@ struct trace_creations {
 // and a command.
 enum { TRACE_CALL_WRITE = 0xFFF, TRACE_CALL_CM = 0xFFE };
 
-// Which of the kernel's checks refused a call.
+// What refused a call. Captures hold these numbers.
 enum {
   TRACE_CHECK_NONE,
   TRACE_CHECK_PIN,
   TRACE_CHECK_DMABUF,
   TRACE_CHECK_CGROUP,
-  TRACE_CHECK_MEMLOCK
+  TRACE_CHECK_MEMLOCK,
+  TRACE_CHECK_NETWORK,
+  TRACE_CHECK_FIRMWARE,
+  TRACE_CHECK_FIRMWARE_LIMIT,
 };
 
 struct trace_note {
@@ -79,14 +124,49 @@ struct trace_note {
   __u64 limit;
   __u32 check;
   __u32 level;  // of the cgroup whose limit was met; 0 if it was not found
+  __u32 error;
+  __u32 syndrome;
+  __u16 opcode;
+  __u16 status;
+  __u32 gid_index;
+  __u8 peer[16];  // a GID
+};
+
+// What a program passed to the kernel. It has addresses, so it goes no further than arguments.cpp.
+struct trace_request {
+  __u64 attributes[TRACE_ATTRIBUTES];  // of an ioctl, by id
+  __u8 body[TRACE_BODY_BYTES];         // a command without its header, or a QP's capacities
+  __u64 is_extended;
+};
+
+struct trace_call {
+  __u64 time;
+  struct trace_note note;
+  __u32 pid;
+  __u32 uid;
+  char device[TRACE_DEVICE_NAME_BYTES];  // the index means nothing once the device has gone
+  struct trace_request request;
 };
 
 struct trace_failures {
   __u64 count;
-  __u64 time;  // the rest describes the last one
-  struct trace_note note;
-  __u32 pid;
-  __u32 uid;
+  struct trace_call last;
+};
+
+// Like failures of one thread, after which it has not got on with its work.
+struct trace_open_failure {
+  struct trace_count_key key;
+  __u32 thread;  // 0 if the entry is free
+  __u32 is_at_limit;
+  __u64 first_time;
+  struct trace_call last;
+};
+
+// A process that has had a failed call.
+struct trace_suspect {
+  __u64 end_time;  // 0 while it runs
+  __u64 wait_status;
+  struct trace_open_failure failures[TRACE_OPEN_FAILURES];
 };
 
 struct trace_object {
@@ -131,6 +211,14 @@ struct trace_sample {
 static inline __u64 trace_mix(__u64 hash, __u64 word) {
   hash = (hash ^ word) * 0x9E3779B97F4A7C15ULL;
   return hash ^ (hash >> 29U);
+}
+
+// By these errors libraries learn what the kernel supports, or the call is made again.
+static inline int trace_is_probe_or_retry(long error) {
+  enum { kEintr = 4, kEnotty = 25, kEnosys = 38, kEprotonosupport = 93, kEopnotsupp = 95 };
+  enum { kFirstOfTheKernelsOwn = 512 };
+  return error == kEintr || error == kEnotty || error == kEnosys || error == kEprotonosupport ||
+         error == kEopnotsupp || error >= kFirstOfTheKernelsOwn;
 }
 
 // A path is this, mixed with each of its return addresses.

@@ -1,6 +1,7 @@
 #include "host/trace/site_finder.hpp"
 
 #include <bpf/libbpf.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <cstring>
@@ -11,7 +12,8 @@ namespace rdma {
 namespace {
 
 constexpr int kStopCheckMilliseconds = 3000;
-// The thread may work for this long at once, and beyond that for one part in kRestFactor.
+// The thread and its children may use this much CPU time at once, and beyond that a tenth of a
+// core.
 constexpr Duration kBurst = std::chrono::seconds(5);
 constexpr int kRestFactor = 10;
 
@@ -22,6 +24,19 @@ std::uint64_t id_of(const std::vector<UnwoundFrame>& frames) {
     id = trace_mix(trace_mix(id, frame.build_id.empty() ? frame.mapped.inode : 0), frame.offset);
   }
   return id;
+}
+
+// Time on the clock would also count the wait for a busy core, or for a file.
+Duration cpu_time_spent() {
+  Duration sum{};
+  for (const int whose : {int{RUSAGE_THREAD}, int{RUSAGE_CHILDREN}}) {
+    rusage usage{};
+    ::getrusage(whose, &usage);
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
+      sum += std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
+    }
+  }
+  return sum;
 }
 
 bool has_names(const CallSite& site) {
@@ -42,38 +57,58 @@ std::jthread start_without_signals(Work work) {
 
 }  // namespace
 
-SiteFinder::SiteFinder(Roots roots, const Probes& probes)
-    : ring_(probes.map("samples")),
-      layouts_(probes.map("layouts")),
-      paths_(probes.map("paths")),
+SiteFinder::SiteFinder(Roots roots, const TraceMaps& maps)
+    : ring_(maps["samples"]),
+      layouts_(maps["layouts"]),
+      paths_(maps["paths"]),
       roots_(std::move(roots)),
       thread_(start_without_signals([this](const std::stop_token& stop) { run(stop); })) {}
 
 void SiteFinder::run(const std::stop_token& stop) {
   const auto take = [](void* data, void* sample, std::size_t /*size*/) {
     SiteFinder& self = *static_cast<SiteFinder*>(data);
-    const Time began = Clock::now();
+    const Duration spent = cpu_time_spent();
+    self.is_busy_ = true;
     try {
       self.learn(*static_cast<const trace_sample*>(sample));
     } catch (const std::bad_alloc&) {
       return 0;  // A later call by this path is sampled again.
     }
-    self.rest_after(began);
+    self.rest_after(cpu_time_spent() - spent);
     return 0;
   };
   const std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> ring(
       ring_buffer__new(ring_, take, this, nullptr), ring_buffer__free);
-  while (ring && !stop.stop_requested()) ring_buffer__poll(ring.get(), kStopCheckMilliseconds);
+  while (ring && !stop.stop_requested()) {
+    ring_buffer__poll(ring.get(), kStopCheckMilliseconds);
+    is_busy_ = false;
+  }
 }
 
-void SiteFinder::rest_after(Time began) {
-  const Time now = Clock::now();
-  // A file that hung has cost no CPU time, so it earns no long rest.
-  paid_until_ = std::max(paid_until_, now) + kRestFactor * std::min(now - began, kBurst);
+void SiteFinder::rest_after(Duration work) {
+  paid_until_ = std::max(paid_until_, Clock::now()) + kRestFactor * std::min(work, kBurst);
   std::this_thread::sleep_until(paid_until_ - kRestFactor * kBurst);
 }
 
+// As the programs do it, in known_site().
+SiteRef SiteFinder::recognise(const trace_sample& sample) const {
+  const trace_layouts known = layouts_.find(sample.depth).value_or(trace_layouts());
+  for (const auto& slots : known.slots) {
+    if (slots[0] == 0) break;
+    __u64 path = trace_path_seed(&sample.depth);
+    for (const __u16 slot : slots) {
+      if (slot != 0) path = trace_mix(path, sample.stack[slot - 1]);
+    }
+    if (const auto site = paths_.find(path)) return find(*site);
+  }
+  return nullptr;
+}
+
 void SiteFinder::learn(const trace_sample& sample) {
+  // Samples of one path pile up while the first is unwound.
+  if (SiteRef site = recognise(sample)) return remember(sample, std::move(site));
+  const bool has_exited = ::kill(static_cast<pid_t>(sample.pid), 0) != 0 && errno == ESRCH;
+  if (has_exited) return;
   const std::vector<UnwoundFrame> frames = unwind(roots_, sample);
   if (frames.empty()) return;
   const std::uint64_t id = id_of(frames);
@@ -85,7 +120,12 @@ void SiteFinder::learn(const trace_sample& sample) {
   if (!site || !has_names(*site)) {
     site = std::make_shared<const CallSite>(CallSite{id, name_frames(roots_, sample.pid, frames)});
   }
+  remember(sample, std::move(site));
+}
+
+void SiteFinder::remember(const trace_sample& sample, SiteRef site) {
   const std::lock_guard lock(mutex_);
+  const std::uint64_t id = site->id;
   sites_[id] = std::move(site);
   sites_of_samples_[samples_.emplace_back(sample.id)] = id;
   if (samples_.size() > kMaxSamples) {

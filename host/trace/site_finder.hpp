@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "host/trace/bpf_map.hpp"
-#include "host/trace/probes.hpp"
+#include "host/trace/trace_maps.hpp"
 #include "host/trace/unwinder.hpp"
 #include "model/trace/site.hpp"
 
@@ -20,18 +20,22 @@ class SiteFinder {
   static constexpr std::size_t kMaxSites = 2048;
   static constexpr std::size_t kMaxSamples = 16384;
 
-  SiteFinder(Roots roots, const Probes& probes);
+  SiteFinder(Roots roots, const TraceMaps& maps);
 
   // Takes the id of a site or of a sample. Null if that is not known, or not yet.
   SiteRef find(std::uint64_t id) const;
+  // Whether samples may still be waiting.
+  bool is_busy() const { return is_busy_; }
 
  private:
   void run(const std::stop_token& stop);
   void learn(const trace_sample& sample);
+  SiteRef recognise(const trace_sample& sample) const;
+  void remember(const trace_sample& sample, SiteRef site);
   void teach(const trace_sample& sample, const std::vector<UnwoundFrame>& frames,
              std::uint64_t site);
   void forget_all();
-  void rest_after(Time began);
+  void rest_after(Duration work);
 
   const int ring_;
   const BpfMap<trace_depth, trace_layouts> layouts_;
@@ -39,6 +43,7 @@ class SiteFinder {
   const Roots roots_;
   std::size_t replaced_layouts_ = 0;
   Time paid_until_;
+  std::atomic<bool> is_busy_ = false;
 
   mutable std::mutex mutex_;
   std::unordered_map<std::uint64_t, SiteRef> sites_;

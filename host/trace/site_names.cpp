@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "host/trace/confinement.hpp"
 #include "host/trace/symbols.hpp"
 
@@ -9,7 +11,6 @@ namespace rdma {
 namespace {
 
 constexpr std::size_t kMaxNamedFrames = 16;
-constexpr std::size_t kMaxFilePathBytes = 400;
 
 // What is known of one frame of the stack: the calls that are inlined there, and itself.
 struct FrameNames {
@@ -29,17 +30,27 @@ bool is_inlined_verb(const CallFrame& frame) {
   return RE2::PartialMatch(frame.source, pattern);
 }
 
+// The frames come from a child that has parsed a user's files, so only what is mapped is opened.
+void open_files_of(const std::vector<UnwoundFrame>& frames, const Roots& roots, std::uint32_t pid,
+                   ProcessFiles& files) {
+  files.open(roots, pid, [&](const MappedFile& mapped) {
+    return std::ranges::any_of(frames,
+                               [&](const auto& one) { return one.mapped.path == mapped.path; });
+  });
+  for (const UnwoundFrame& frame : frames) files.open_debug_file(roots, pid, frame.build_id);
+}
+
 // Symbols come first, so that debug information that ends the child costs only the lines.
-void send_names(ProcessFiles files, std::uint32_t pid, const std::vector<UnwoundFrame>& frames,
+void send_names(ProcessFiles& files, const std::vector<UnwoundFrame>& frames,
                 const Sender<FrameNames>& send) {
   for (std::size_t at = 0; at < frames.size(); ++at) {
-    if (const auto file = files.open(pid, frames[at].mapped)) {
+    if (const auto file = files.parse(frames[at].mapped)) {
       send({at, {{function_at(*file, frames[at].offset)}}});
     }
   }
   for (std::size_t at = 0; at < frames.size(); ++at) {
-    ProcessFiles::FileRef file = files.open(pid, frames[at].mapped);
-    if (file && !file->has_debug_sections()) file = files.open_debug_file(pid, file->build_id());
+    ProcessFiles::FileRef file = files.parse(frames[at].mapped);
+    if (file && !file->has_debug_sections()) file = files.parse_debug_file(file->build_id());
     if (file) send({at, name_address(*file, frames[at].offset)});
   }
 }
@@ -49,8 +60,10 @@ void send_names(ProcessFiles files, std::uint32_t pid, const std::vector<Unwound
 std::vector<CallFrame> name_frames(const Roots& roots, std::uint32_t pid,
                                    const std::vector<UnwoundFrame>& frames) {
   std::vector<std::vector<CallFrame>> calls(frames.size(), std::vector<CallFrame>(1));
-  for (FrameNames& names : gather_confined<FrameNames>(
-           [&](const auto& send) { send_names(ProcessFiles(roots), pid, frames, send); })) {
+  ProcessFiles files;
+  for (FrameNames& names :
+       gather_confined<FrameNames>([&] { open_files_of(frames, roots, pid, files); },
+                                   [&](const auto& send) { send_names(files, frames, send); })) {
     if (names.frame < calls.size()) calls[names.frame] = std::move(names.calls);
   }
   std::vector<CallFrame> named;
@@ -58,7 +71,8 @@ std::vector<CallFrame> name_frames(const Roots& roots, std::uint32_t pid,
     for (CallFrame& call : calls[at]) {
       if (named.size() == kMaxNamedFrames) return named;
       if (named.empty() && is_inlined_verb(call)) continue;
-      call.file = frames[at].mapped.path.substr(0, kMaxFilePathBytes);
+      call.file = frames[at].mapped.path;
+      call.drop_directories();
       call.build_id = frames[at].build_id;
       call.offset = frames[at].offset;
       named.push_back(std::move(call));

@@ -1,12 +1,15 @@
 #include "host/trace/tracing_host.hpp"
 
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <malloc.h>
 
 #include <algorithm>
 
+#include "host/files.hpp"
+#include "host/trace/attacher.hpp"
 #include "host/trace/count_reader.hpp"
-#include "host/trace/privileges.hpp"
+#include "host/trace/features.hpp"
 #include "host/trace/site_finder.hpp"
 
 namespace rdma {
@@ -33,47 +36,67 @@ class ObjectGroups {
       groups_;
 };
 
-TraceFeature examine_call_sites(const Roots& roots, const std::vector<TraceFeature>& others) {
-  TraceFeature feature = *std::ranges::find(others, kObjectsFeature, &TraceFeature::name);
-  feature.name = "call_sites";
-  if (!feature.is_attached()) return feature;
+// The programs know processes by their ids in the host's pid namespace, whose inode is fixed.
+bool is_in_host_pid_namespace(const Roots& roots) {
+  return query_file(Operation::inode, AT_FDCWD, roots.resolve(Root::procfs, "self/ns/pid")) ==
+         std::to_string(0xEFFFFFFCU);
+}
+
+std::optional<TraceFeature> obstacle_to_call_sites([[maybe_unused]] const Roots& roots) {
 #if !defined(__x86_64__) && !defined(__aarch64__)
-  return {feature.name, "stacks are unwound only on x86-64 and arm64"};
+  return {{"", "stacks are unwound only on x86-64 and arm64"}};
 #endif
   if (!is_in_host_pid_namespace(roots)) {
-    return {feature.name, "the exporter is not in the host's pid namespace",
-            "share the host's: hostPID: true, or --pid=host"};
+    return {{"", "the exporter is not in the host's pid namespace",
+             "share the host's: hostPID: true, or --pid=host"}};
   }
-  if (!has_sys_ptrace()) {
-    return {feature.name, "the exporter lacks CAP_SYS_PTRACE",
-            "give it that, and CAP_DAC_READ_SEARCH for programs that only their owners may read"};
+  if (!has_capability(CAP_SYS_PTRACE)) {
+    return {{"", "the exporter lacks CAP_SYS_PTRACE",
+             "give it that, and CAP_DAC_READ_SEARCH for programs that only their owners may read"}};
   }
-  return feature;
+  return std::nullopt;
 }
 
 class TracingHost : public LiveHost {
  public:
-  explicit TracingHost(const Roots& roots) : LiveHost(roots), probes_(roots) {
-    features_.push_back(examine_call_sites(roots, features_));
+  explicit TracingHost(const Roots& roots)
+      : LiveHost(roots),
+        obstacle_(obstacle_to_tracing(roots)),
+        obstacle_to_sites_(obstacle_to_call_sites(roots)) {}
+
+  Result<void> begin(const Roots& roots, Capabilities kept) {
+    if (!obstacle_) make_maps(roots);
+    if (!maps_) return keep_only(kept);
+    attacher_.emplace(roots, *maps_);
+    // Before Linux 5.19, every use of a map may need CAP_BPF, which CAP_SYS_ADMIN implies.
+    if (!works_with_only({}, [this] { return globals().find(0).has_value(); })) {
+      kept.insert(has_capability(CAP_BPF) ? CAP_BPF : CAP_SYS_ADMIN);
+    }
+    return keep_only(kept).map([&] {
+      counts_.emplace(*maps_);
+      if (is_in_host_pid_namespace(roots)) sites_.emplace(roots, *maps_);
+    });
   }
 
-  Result<void> begin(const Roots& roots, bool keeps_sys_admin) {
-    auto dropped = drop_attach_privileges(
-        keeps_sys_admin, [this] { return !probes_.is_attached() || read_globals().has_value(); });
-    if (!dropped || !probes_.is_attached()) return dropped;
-    counts_.emplace(probes_);
-    if (is_in_host_pid_namespace(roots)) sites_.emplace(roots, probes_);
-    return {};
+  std::vector<TraceFeature> features() {
+    auto all = attacher_ ? attacher_->features() : all_held_up_by(obstacle_.value());
+    const TraceFeature objects = *std::ranges::find(all, kObjectsFeature, &TraceFeature::name);
+    all.push_back(objects.is_attached() ? obstacle_to_sites_.value_or(objects) : objects);
+    all.back().name = "call_sites";
+    return all;
   }
 
-  const std::vector<TraceFeature>& features() const { return features_; }
+  void stop() {
+    const std::lock_guard lock(mutex_);
+    if (attacher_) attacher_->stop();
+  }
 
   Result<std::string> answer(const Query& query) override {
     if (query.operation != Operation::trace) return LiveHost::answer(query);
     const std::lock_guard lock(mutex_);
-    TraceDigest digest{++sequence_, features_};
+    TraceDigest digest{++sequence_, features()};
     if (!counts_) return encode_digest(digest);
-    digest.lost_events = read_globals().value_or(trace_globals()).lost;
+    digest.lost_events = globals().find(0).value_or(trace_globals()).lost;
     return add_objects(digest).and_then([&] { return counts_->add_to(digest); }).map([&] {
       return encode_digest(digest);
     });
@@ -82,14 +105,26 @@ class TracingHost : public LiveHost {
  private:
   using ObjectMap = BpfMap<__u64, trace_object>;
 
-  std::optional<trace_globals> read_globals() const {
-    return BpfMap<__u32, trace_globals>(probes_.map(".bss")).find(0);
+  int map(const char* name) const { return (*maps_)[name]; }
+  BpfMap<__u32, trace_globals> globals() const { return BpfMap<__u32, trace_globals>(map(".bss")); }
+
+  void make_maps(const Roots& roots) {
+    auto made = TraceMaps::create();
+    ::malloc_trim(0);  // libbpf has had the kernel's whole BTF in memory
+    if (!made) {
+      obstacle_ = obstacle_of_error(made.error().code);
+      return;
+    }
+    maps_ = std::move(*made);
+    globals().store(
+        0, {.own_pid = is_in_host_pid_namespace(roots) ? static_cast<__u32>(::getpid()) : 0,
+            .page_bytes = static_cast<__u32>(::getpagesize())});
   }
 
   std::vector<trace_newest> newest_mrs() const {
     std::vector<trace_newest> by_cpu(static_cast<std::size_t>(cpus_));
     const __u32 first = 0;
-    if (cpus_ > 0) bpf_map_lookup_elem(probes_.map("newest_mr"), &first, by_cpu.data());
+    if (cpus_ > 0) bpf_map_lookup_elem(map("newest_mr"), &first, by_cpu.data());
     return by_cpu;
   }
 
@@ -102,20 +137,26 @@ class TracingHost : public LiveHost {
     };
     ObjectGroups births;
     ObjectGroups untracked;
+    const bool may_wait = sites_ && sites_->is_busy() && unnamed_births_.size() < TRACE_MAX_BIRTHS;
     for (const trace_object& object : std::exchange(unnamed_births_, {})) {
-      if (const std::uint64_t site = site_of(object)) births.add(object, site);
+      if (const std::uint64_t site = site_of(object)) {
+        births.add(object, site);
+      } else if (may_wait) {
+        unnamed_births_.push_back(object);
+      }
     }
     const auto add_birth = [&](__u64 /*address*/, const trace_object& object) {
-      if (const std::uint64_t site = site_of(object)) return births.add(object, site);
-      if (object.site != 0) unnamed_births_.push_back(object);
+      const std::uint64_t site = site_of(object);
+      births.add(object, site);
+      if (site == 0 && object.site != 0) unnamed_births_.push_back(object);
     };
     // These first, since an MR moves from here into the map.
     for (const auto& [address, object] : newest_mrs()) {
       if (address != 0) add_birth(address, object);
     }
-    auto read = ObjectMap(probes_.map("births")).take_each(add_birth);
+    auto read = ObjectMap(map("births")).take_each(add_birth);
     if (!read) return read;
-    read = ObjectMap(probes_.map("untracked")).each([&](__u64, const trace_object& object) {
+    read = ObjectMap(map("untracked")).each([&](__u64, const trace_object& object) {
       untracked.add(object, site_of(object));
     });
     digest.births = std::move(births).take();
@@ -123,23 +164,26 @@ class TracingHost : public LiveHost {
     return read;
   }
 
-  const Probes probes_;
+  std::optional<TraceFeature> obstacle_;
+  const std::optional<TraceFeature> obstacle_to_sites_;
+  std::optional<TraceMaps> maps_;
+  std::optional<Attacher> attacher_;
   const int cpus_ = std::max(libbpf_num_possible_cpus(), 0);
-  std::vector<TraceFeature> features_ = probes_.features();
   std::optional<SiteFinder> sites_;
   std::mutex mutex_;
   std::optional<CountReader> counts_;
   std::uint64_t sequence_ = 0;
-  // Their samples may not have been unwound yet, so they get a second chance in the next digest.
+  // Their samples may not have been unwound yet, so later digests try again.
   std::vector<trace_object> unnamed_births_;
 };
 
 }  // namespace
 
-Result<Tracing> start_tracing(const Roots& roots, bool keeps_sys_admin) {
+Result<Tracing> start_tracing(const Roots& roots, const Capabilities& kept) {
   const auto host = std::make_shared<TracingHost>(roots);
-  ::malloc_trim(0);  // libbpf has had the kernel's whole BTF in memory
-  return host->begin(roots, keeps_sys_admin).map([&] { return Tracing{host, host->features()}; });
+  return host->begin(roots, kept).map([&] {
+    return Tracing{host, host->features(), [host] { host->stop(); }};
+  });
 }
 
 }  // namespace rdma

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <span>
 
 #include "host/trace/confinement.hpp"
 
@@ -32,12 +33,20 @@ bool is_verbs_library(const UnwoundFrame& frame) {
   return is_c_library(frame) || RE2::PartialMatch(frame.mapped.path, pattern);
 }
 
+// Every return address is a word of the stack or a register.
+bool points_into(const trace_sample& sample, const MappedFile& mapped) {
+  const auto is_inside = [&](std::uint64_t word) {
+    return (word & kAddressBits) - mapped.start <= mapped.end - mapped.start;
+  };
+  return is_inside(sample.program_counter) || std::ranges::any_of(sample.registers, is_inside) ||
+         std::ranges::any_of(std::span(sample.stack, sample.stack_bytes / sizeof(__u64)),
+                             is_inside);
+}
+
 class Unwinder {
  public:
   Unwinder(const trace_sample& sample, ProcessFiles& files) : sample_(sample), files_(files) {
-    for (MappedFile& mapped : files.mappings_of(sample.pid)) {
-      modules_.push_back({this, std::move(mapped)});
-    }
+    for (const MappedFile& mapped : files.mappings()) modules_.push_back({this, mapped});
   }
 
   std::vector<UnwoundFrame> run() && {
@@ -82,7 +91,7 @@ class Unwinder {
                       Dwarf_Addr /*base*/, char** /*file_name*/, Elf** elf) {
     Module& module = *static_cast<Module*>(*data);
     Unwinder& self = *module.unwinder;
-    module.file = self.files_.open(self.sample_.pid, module.mapped);
+    module.file = self.files_.parse(module.mapped);
     // One stack can pass through many large libraries, which are all in memory until it ends.
     self.bytes_ += module.file ? module.file->bytes() : 0;
     if (module.file && self.bytes_ <= 2 * ElfFile::kMaxBytes) {
@@ -154,8 +163,11 @@ class Unwinder {
 }  // namespace
 
 std::vector<UnwoundFrame> unwind(const Roots& roots, const trace_sample& sample) {
-  auto frames = gather_confined<UnwoundFrame>([&](const Sender<UnwoundFrame>& send) {
-    ProcessFiles files(roots);
+  ProcessFiles files;
+  const auto open_files = [&] {
+    files.open(roots, sample.pid, [&](const MappedFile& one) { return points_into(sample, one); });
+  };
+  auto frames = gather_confined<UnwoundFrame>(open_files, [&](const Sender<UnwoundFrame>& send) {
     std::ranges::for_each(Unwinder(sample, files).run(), send);
   });
   // The program's _start lies beyond the C library's frames.

@@ -27,14 +27,13 @@ std::vector<Cohort> LeakWatch::cohorts_of(const std::map<std::uint32_t, Slot>& s
   return cohorts;
 }
 
-// [unknown] stands for many processes, one after another, so it is never judged.
 void LeakWatch::note_freed(const OwnerId& owner, std::uint32_t first_seen) {
-  if (!owner.is_unknown()) ++freed_[owner][first_seen];
+  if (!owner.is_unnamed()) ++freed_[owner][first_seen];
 }
 
 void LeakWatch::note_alive(const OwnerId& owner, std::uint32_t first_seen, double objects,
                            double size) {
-  if (owner.is_unknown()) return;
+  if (owner.is_unnamed()) return;
   Slot& slot = alive_[owner].try_emplace(slot_of(first_seen), Slot{{}, first_seen}).first->second;
   if (slot.last.first_seen != first_seen) slot.last = {first_seen};
   const double counted = objects * gaps_.counted_share(first_seen);

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 namespace rdma {
-namespace {
 
-std::string last_part_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
-}  // namespace
+void CallFrame::drop_directories() {
+  for (std::string* path : {&source, &file}) path->erase(0, path->rfind('/') + 1);
+}
 
 std::string CallFrame::place() const {
   constexpr std::size_t kShortBuildId = 12;
@@ -17,8 +16,8 @@ std::string CallFrame::place() const {
 std::string CallSite::label() const {
   if (frames.empty()) return {};
   const CallFrame& caller = frames.front();
-  const std::string where = last_part_of(caller.source.empty() ? caller.place() : caller.source);
-  return caller.function.empty() ? last_part_of(caller.place()) : caller.function + " " + where;
+  const std::string where = caller.source.empty() ? caller.place() : caller.source;
+  return caller.function.empty() ? caller.place() : caller.function + " " + where;
 }
 
 }  // namespace rdma

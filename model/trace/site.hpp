@@ -15,6 +15,8 @@ struct CallFrame {
   std::string build_id;
   std::uint64_t offset = 0;  // in that file, as addr2line takes it
 
+  // A directory can be private, and its name can tell of a user or a project.
+  void drop_directories();
   // "FILE+0xOFFSET", with the start of the build id for a file without a name.
   std::string place() const;
 

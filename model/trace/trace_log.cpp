@@ -1,5 +1,7 @@
 #include "model/trace/trace_log.hpp"
 
+#include <utility>
+
 namespace rdma {
 namespace {
 
@@ -22,10 +24,14 @@ SiteRef TraceLog::share(CallSite site) {
   return shared;
 }
 
-void TraceLog::add_failures(Device device, FailedCalls calls, Time now) {
+TraceLog::Key TraceLog::key_of(const FailedCalls& calls) {
+  return {
+      0, calls.workload, calls.process.comm, {calls.device, calls.verb, calls.error, calls.cause}};
+}
+
+void TraceLog::add_failures(FailedCalls calls, Time now) {
   const std::lock_guard lock(mutex_);
-  FailedCalls* const known = failures_.find_or_add(
-      {device, calls.workload, calls.process.comm, {calls.verb, calls.error, calls.cause}}, now);
+  FailedCalls* const known = failures_.find_or_add(key_of(calls), now);
   if (known == nullptr) {
     lost_here_ += calls.count;
     return;
@@ -33,6 +39,16 @@ void TraceLog::add_failures(Device device, FailedCalls calls, Time now) {
   const std::uint64_t count = known->count + calls.count;
   if (calls.time >= known->time) *known = std::move(calls);
   known->count = count;
+}
+
+void TraceLog::add_harm(FailedCalls call, Time now) {
+  const std::lock_guard lock(mutex_);
+  FailedCalls* const known = harms_.find_or_add(key_of(call), now);
+  if (known == nullptr) {
+    ++lost_here_;
+  } else if (call.time >= known->time) {
+    *known = std::move(call);
+  }
 }
 
 void TraceLog::add_creations(std::uint32_t device, const CreatedObjects& created, Time now) {
@@ -50,7 +66,7 @@ void TraceLog::add_registration_times(std::uint32_t device, const Histogram& tim
   time = now;
 }
 
-void TraceLog::add_births(std::uint32_t device, const std::string& kind, const SiteRef& site,
+void TraceLog::add_births(std::uint32_t device, const std::string& kind, const Birth& birth,
                           const std::vector<std::uint32_t>& ids, Time now) {
   const std::lock_guard lock(mutex_);
   std::size_t waiting = 0;
@@ -60,18 +76,19 @@ void TraceLog::add_births(std::uint32_t device, const std::string& kind, const S
     return;
   }
   Births& births = births_.try_emplace({device, kind}, Dated<Births>{{}, now}).first->second.value;
-  for (const std::uint32_t id : ids) births[id] = site;
+  const auto shared = std::make_shared<const Birth>(birth);
+  for (const std::uint32_t id : ids) births[id] = shared;
 }
 
-void TraceLog::set_untracked(Untracked untracked) {
-  auto shared = std::make_shared<const Untracked>(std::move(untracked));
+void TraceLog::set_untracked(std::shared_ptr<const Untracked> untracked) {
   const std::lock_guard lock(mutex_);
-  untracked_ = std::move(shared);
+  untracked_ = std::move(untracked);
 }
 
 void TraceLog::expire(const std::set<std::string>& running_workloads, Time now) {
   const std::lock_guard lock(mutex_);
   failures_.expire(running_workloads, now);
+  harms_.expire(running_workloads, now);
   creations_.expire(running_workloads, now);
   std::erase_if(births_, [&](const auto& one) { return now - one.second.time > kUnclaimed; });
   std::erase_if(registration_times_, [&](const auto& one) {
@@ -91,20 +108,32 @@ std::shared_ptr<const TraceLog::Untracked> TraceLog::untracked() const {
   return untracked_;
 }
 
-std::optional<TraceView> TraceLog::view(const std::map<std::uint32_t, std::string>& devices) {
+std::vector<FailedCalls> TraceLog::failures() const {
+  std::map<Key, FailedCalls> merged;
+  for (const auto& [key, entry] : failures_.entries()) merged.emplace(key, entry.value);
+  for (const auto& [key, entry] : harms_.entries()) {
+    FailedCalls& calls = merged[key];
+    const FailedCalls counted = std::exchange(calls, entry.value);
+    calls.count = counted.count;
+    calls.time = std::max(calls.time, counted.time);
+  }
+  std::vector<FailedCalls> all;
+  for (auto& [key, calls] : merged) all.emplace_back(std::move(calls)).workload = key.workload;
+  std::ranges::stable_sort(all, std::greater(), &FailedCalls::time);
+  return all;
+}
+
+std::optional<TraceView> TraceLog::view(const std::map<std::uint32_t, std::string>& devices,
+                                        const std::function<bool(std::string_view)>& wants_device) {
   const std::lock_guard lock(mutex_);
   if (features_.empty()) return std::nullopt;
-  TraceView view{features_, lost_in_kernel_ + lost_here_};
-  for (const auto& [key, entry] : failures_.entries()) {
-    if (key.device && !devices.contains(*key.device)) continue;
-    FailedCalls& calls = view.failures.emplace_back(entry.value);
-    calls.device = key.device ? devices.at(*key.device) : "";
-    calls.workload = key.workload;
-  }
-  std::ranges::stable_sort(view.failures, std::greater(), &FailedCalls::time);
+  TraceView view{features_, lost_in_kernel_ + lost_here_, failures()};
+  std::erase_if(view.failures, [&](const FailedCalls& calls) {
+    return !calls.device.empty() && !wants_device(calls.device);
+  });
   for (const auto& [key, entry] : creations_.entries()) {
-    if (!devices.contains(*key.device)) continue;
-    view.creations.push_back({devices.at(*key.device), key.workload, key.what[0], entry.value});
+    if (!devices.contains(key.device)) continue;
+    view.creations.push_back({devices.at(key.device), key.workload, key.what[0], entry.value});
   }
   shown_devices_.clear();
   for (const auto& [device, times] : registration_times_) {

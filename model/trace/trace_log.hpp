@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <unordered_map>
 
@@ -17,41 +18,49 @@ struct UntrackedObjects {
   std::vector<std::uint32_t> ids;
 };
 
-// What tracing has reported. Devices are known by their nldev index. Thread-safe.
+struct Birth {
+  OwnerId creator;
+  SiteRef site;  // may be null
+};
+
+// What tracing has reported. Objects are kept by their device's nldev index, and failures by its
+// name, since they outlast it. Thread-safe.
 class TraceLog {
  public:
   static constexpr std::size_t kMaxFailureSeries = 256;
   static constexpr std::size_t kMaxCreationSeries = 1024;
   static constexpr std::size_t kMaxWaitingBirths = 131072;
 
-  using Device = std::optional<std::uint32_t>;
-  using Births = std::unordered_map<std::uint32_t, SiteRef>;                 // by nldev id
-  using Untracked = std::map<std::uint32_t, std::vector<UntrackedObjects>>;  // by device
+  using Births = std::unordered_map<std::uint32_t, std::shared_ptr<const Birth>>;  // by nldev id
+  using Untracked = std::map<std::uint32_t, std::vector<UntrackedObjects>>;        // by device
 
   void set_status(std::vector<TraceFeature> features, std::uint64_t lost_events);
   // Gives the same pointer for as long as anything refers to the site.
   SiteRef share(CallSite site);
-  void add_failures(Device device, FailedCalls calls, Time now);
+  void add_failures(FailedCalls calls, Time now);
+  void add_harm(FailedCalls call, Time now);
   void add_creations(std::uint32_t device, const CreatedObjects& created, Time now);
   void add_registration_times(std::uint32_t device, const Histogram& times, Time now);
-  void add_births(std::uint32_t device, const std::string& kind, const SiteRef& site,
+  void add_births(std::uint32_t device, const std::string& kind, const Birth& birth,
                   const std::vector<std::uint32_t>& ids, Time now);
-  void set_untracked(Untracked untracked);
+  void set_untracked(std::shared_ptr<const Untracked> untracked);
   void expire(const std::set<std::string>& running_workloads, Time now);
 
   // Call before a walk of that table, which then sees each of these objects that still lives.
   Births take_births(std::uint32_t device, std::string_view kind);
   // Null unless objects are traced.
   std::shared_ptr<const Untracked> untracked() const;
-  // Leaves out what happened on other devices. Absent unless tracing has reported.
-  std::optional<TraceView> view(const std::map<std::uint32_t, std::string>& devices);
+  // Has the creations on `devices`, and the failures on any that is wanted, present or not. Absent
+  // unless tracing has reported.
+  std::optional<TraceView> view(const std::map<std::uint32_t, std::string>& devices,
+                                const std::function<bool(std::string_view)>& wants_device);
 
  private:
   struct Key {
-    Device device;
+    std::uint32_t device;  // of creations
     std::string workload;
     std::string comm;
-    std::array<std::string, 3> what;
+    std::array<std::string, 4> what;
 
     Key folded() const { return {device, "[other]", "[other]", what}; }
     // NOLINTNEXTLINE: clang-tidy 14 objects to the code that the compiler writes
@@ -63,12 +72,17 @@ class TraceLog {
     Time time;
   };
 
+  static Key key_of(const FailedCalls& calls);
+  std::vector<FailedCalls> failures() const;
+
   mutable std::mutex mutex_;
   std::vector<TraceFeature> features_;
   std::uint64_t lost_in_kernel_ = 0;
   std::uint64_t lost_here_ = 0;
   std::map<std::uint64_t, std::weak_ptr<const CallSite>> sites_;
   CappedCounts<Key, FailedCalls> failures_{kMaxFailureSeries};
+  // Apart, so that harmless failures cannot crowd these out.
+  CappedCounts<Key, FailedCalls> harms_{kMaxFailureSeries};
   CappedCounts<Key, std::uint64_t> creations_{kMaxCreationSeries};
   std::map<std::uint32_t, Dated<Histogram>> registration_times_;
   std::map<std::pair<std::uint32_t, std::string>, Dated<Births>> births_;

@@ -13,9 +13,11 @@ struct TraceFeature {
   std::string name;
   std::string obstacle;
   std::string fix;
+  bool is_waiting = false;  // for a device or a module, without which there is nothing to miss
 
   bool is_attached() const { return obstacle.empty(); }
 
+  // Version 1 of the digest ends here.
   template <typename Archive>
   friend void transfer(Archive& archive, TraceFeature& feature) {
     archive(feature.name, feature.obstacle, feature.fix);
@@ -27,17 +29,29 @@ struct FailedCalls {
   std::string device;  // empty for a call of librdmacm
   std::string workload;
   std::string verb;
-  std::string error;  // such as ENOMEM
-  std::string cause;  // memlock, cgroup, address, device or other
-  std::uint64_t count = 0;
+  std::string error;        // such as ENOMEM
+  std::string cause;        // memlock, cgroup, address, network, device or other
+  std::uint64_t count = 0;  // 0 if they did harm, but were counted as [other]
 
-  // The rest describes the last of them.
+  // The rest describes the last of them that did harm, or else the last.
   Owner process;
-  double time = 0;  // seconds since the epoch
+  double time = 0;  // of the very last, in seconds since the epoch
+  std::string arguments;
   std::optional<std::uint64_t> asked_bytes;
   std::optional<std::uint64_t> used;  // pinned bytes, or objects charged to the cgroup
   std::optional<std::uint64_t> limit;
   std::string limiting_cgroup;
+  std::string peer;
+  std::optional<std::uint64_t> gid_index;
+  std::optional<std::uint64_t> firmware_opcode;
+  std::optional<std::uint64_t> firmware_status;
+  std::optional<std::uint64_t> firmware_syndrome;
+  bool is_followed = true;  // false if it is not known what the program did next
+  // Absent unless the program failed to get past one of these calls.
+  std::optional<double> harm_time;
+  // Of the process after that call. Both are absent if it was still running.
+  std::optional<std::uint64_t> exit_status;
+  std::optional<std::uint64_t> signal;
 };
 
 struct CreatedObjects {

@@ -3,9 +3,13 @@
 
 #include <cerrno>
 #include <cmath>
+#include <csignal>
+#include <cstring>
 
 #include "collectors/trace/names.hpp"
 #include "host/trace/digest.hpp"
+#include "host/trace/errno_name.hpp"
+#include "model/archive.hpp"
 #include "tests/support/scene.hpp"
 
 namespace rdma {
@@ -29,7 +33,11 @@ struct TracedScene : Scene {
   }
 
   void fail_in(const std::string& comm, std::uint64_t count = 1) {
-    digest.failures.push_back({{0, comm, device}, kRegMr, ENOMEM, count});
+    digest.failures.push_back({.caller = {0, comm, device},
+                               .call = kRegMr,
+                               .error = ENOMEM,
+                               .count = count,
+                               .device = "mlx5_0"});
   }
 
   // Without a name, tracing has missed them. Gives the last id.
@@ -130,7 +138,7 @@ TEST_CASE_METHOD(TracedScene,
   CHECK(Model().load(saved));
 }
 
-TEST_CASE("Probes are no failures") {
+TEST_CASE("Probes are no failures, and an errno alone is no cause") {
   constexpr std::uint32_t kQueryDevice = TRACE_CALL_WRITE << 16U | 1U;
   constexpr std::uint32_t kRegDmabufMr = 7U << 16U | 4U;
   CHECK(!name_failure(kQueryDevice, ENOSPC, TRACE_CHECK_NONE));
@@ -138,7 +146,73 @@ TEST_CASE("Probes are no failures") {
   CHECK(!name_failure(kRegDmabufMr, EBADF, TRACE_CHECK_DMABUF));
   CHECK(name_failure(kRegDmabufMr, EINVAL, TRACE_CHECK_DMABUF)->cause == "address");
   CHECK(name_failure(kRegMr, ENOMEM, TRACE_CHECK_PIN)->cause == "other");
-  CHECK(name_failure(kRegMr, ENOMEM, TRACE_CHECK_NONE)->cause == "device");
+  CHECK(name_failure(kRegMr, ENOMEM, TRACE_CHECK_NONE)->cause == "other");
+  CHECK(name_failure(kRegMr, ETIMEDOUT, TRACE_CHECK_NONE)->cause == "other");
+  CHECK(name_failure(kRegMr, EINVAL, TRACE_CHECK_FIRMWARE)->cause == "device");
+  CHECK(name_failure(0x1008'1000, ENOMEM, TRACE_CHECK_NONE)->verb == "alloc_uar");
+}
+
+TEST_CASE("Every errno has the name that the C library gives it") {
+  for (int code = 1; code <= EHWPOISON; ++code) {
+    const char* const name = ::strerrorname_np(code);
+    // libiberty gives two of them their other names.
+    if (name != nullptr && code != EAGAIN && code != EDEADLK) CHECK(errno_name(code) == name);
+  }
+  CHECK(errno_name(EAGAIN) == "EAGAIN");
+}
+
+TEST_CASE_METHOD(TracedScene, "A failure is harmful only if the program does not get past it") {
+  constexpr std::uint32_t kDeallocPd = TRACE_CALL_WRITE << 16U | 4U;
+  constexpr std::uint32_t kAllocDm = 14U << 16U;
+  constexpr std::uint32_t kExit1 = 1U << 8U;
+  const auto add = [&](const char* comm, std::uint32_t call, int error, std::uint64_t seconds,
+                       std::optional<std::uint32_t> wait_status, bool is_at_limit = false) {
+    TraceDigest::Failures last{{0, comm, device}, call, static_cast<std::uint32_t>(error), 1};
+    last.pid = static_cast<std::uint32_t>(std::hash<std::string>()(comm));
+    last.device = "mlx5_0";
+    digest.open_failures.push_back(
+        {last, is_at_limit, 1000 * seconds, 1000 * seconds, wait_status});
+  };
+  add("dies", kRegMr, EINVAL, 1, kExit1);
+  add("dies", kRegMr, ENODEV, 2, kExit1);
+  add("dies", kDeallocPd, EBUSY, 0, kExit1);
+  add("crashes", kRegMr, EINVAL, 1, SIGSEGV);
+  add("hangs", kRegMr, ENOMEM, 11, {});
+  add("gives up quietly", kRegMr, ENOMEM, 1, 0, true);
+  add("idles", kRegMr, EINVAL, 11, {});
+  add("is cancelled", kRegMr, EINVAL, 1, SIGTERM);
+  add("dies later", kRegMr, EINVAL, 11, kExit1);
+  add("ends well", kRegMr, ENOMEM, 11, 0);
+  add("does without", kAllocDm, ENOMEM, 11, {});
+  const View view = scrape_after(minutes(1));
+  std::set<std::string> harmed;
+  for (const FailedCalls& calls : view.typed().trace->failures) {
+    if (calls.harm_time) harmed.insert(calls.process.comm + " " + calls.error);
+  }
+  CHECK(harmed == std::set<std::string>{"dies EINVAL", "crashes EINVAL", "hangs ENOMEM",
+                                        "gives up quietly ENOMEM"});
+  CHECK(view.sum_by("rdma_verbs_last_harmful_failure_timestamp_seconds", "comm").size() == 4);
+}
+
+TEST_CASE_METHOD(TracedScene, "Failures outlast their device by their hour") {
+  fail_in("job");
+  host->devices.erase(device);
+  CHECK(scrape_after(minutes(1)).sum_by("rdma_verbs_failures_total", "device") ==
+        Sums{{"mlx5_0", 1}});
+  CHECK(scrape_after(minutes(59)).sum("rdma_verbs_failures_total") == 1);
+  CHECK(!scrape_after(minutes(2)).sum("rdma_verbs_failures_total"));
+}
+
+TEST_CASE_METHOD(TracedScene, "A digest of version 1 is still read") {
+  ArchiveWriter old;
+  old(1, 7, std::vector<TraceFeature>{{"verbs_failures"}}, 0, std::vector<std::string>{"0::/\n"},
+      0);
+  old(1, 0, std::string("job"), device, kRegMr, ENOMEM, 3, 5000, 100, 0, TRACE_CHECK_MEMLOCK, 9, 8,
+      7, 0);
+  old(0, 0, 0);
+  host->files["trace"] = std::move(old).take();
+  CHECK(scrape().sum("rdma_verbs_failures_total", {{"device", "mlx5_0"}, {"cause", "memlock"}}) ==
+        3);
 }
 
 }  // namespace

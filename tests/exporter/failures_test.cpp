@@ -110,6 +110,10 @@ TEST_CASE_METHOD(BusyHost, "Each stated limit says when it is passed") {
     settings.max_owner_series = 10;
     flag = "--limit.series";
     CHECK(scrape().holders("mr") == Sums{{"app", 3}, {"[other]", 3}});
+    for (const std::string& warning : warnings()) {
+      CHECK_THAT(warning,
+                 has_text("owners are summed as [other]") || has_text("workloads are left out"));
+    }
   }
   CHECK(scrape().sum("rdma_collector_errors_total", {{"reason", "limit"}}) >= 2);
   CHECK(warnings().at(0).find(flag) != std::string::npos);

@@ -12,9 +12,39 @@ namespace {
 
 Result<Options> options_from(std::vector<std::string> arguments,
                              const std::map<std::string, std::string>& environment = {}) {
-  return parse_options(std::move(arguments), [&](const std::string& name) {
-    return environment.contains(name) ? std::optional(environment.at(name)) : std::nullopt;
-  });
+  return parse_options(std::move(arguments), environment);
+}
+
+TEST_CASE("An unknown variable is named with the nearest known one") {
+  const auto options =
+      options_from({}, {{"RDMA_EXPORTER_LEAK_WINDOWS", "2h"}, {"rdma_exporter_trace", "true"}});
+  CHECK(options.value().warnings ==
+        std::vector<std::string>{
+            "RDMA_EXPORTER_LEAK_WINDOWS is not a known variable; the nearest is "
+            "RDMA_EXPORTER_LEAK_WINDOW",
+            "rdma_exporter_trace is not a known variable; the nearest is RDMA_EXPORTER_TRACE"});
+}
+
+TEST_CASE("An unknown variable that may be meant to keep clients out stops the server") {
+  const std::string name = GENERATE("WEB_CONFIG", "WEBCONFIG_FILE", "TLS_CERT", "BASIC_AUTH",
+                                    "PASSWORD", "LISTEN_ADDRESS");
+  const Environment variables = {{"RDMA_EXPORTER_" + name, "web.yml"}};
+  const auto served = options_from({}, variables);
+  REQUIRE(!served);
+  CHECK_THAT(served.error().message,
+             has_text("RDMA_EXPORTER_" + name + " is not a known variable"));
+  CHECK(options_from({"show"}, variables).value().warnings.size() == 1);
+}
+
+TEST_CASE("The variables that Kubernetes sets for a Service are no mistakes") {
+  const std::string service =
+      GENERATE("RDMA_EXPORTER", "RDMA_RESOURCE_EXPORTER", "RDMA_EXPORTER_AUTH_PROXY");
+  Environment variables = {{service + "_PORT", "tcp://10.0.0.7:10879"}};
+  for (const char* suffix : {"_SERVICE_HOST", "_SERVICE_PORT", "_SERVICE_PORT_HTTPS",
+                             "_PORT_10879_TCP", "_PORT_10879_TCP_ADDR"}) {
+    variables[service + suffix] = "1";
+  }
+  CHECK(options_from({}, variables).value().warnings.empty());
 }
 
 TEST_CASE("The defaults are the documented ones") {

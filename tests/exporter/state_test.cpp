@@ -19,6 +19,7 @@ struct StateScene : Scene {
     host->add(device, nldev::kQpTable, 2, made_by(100));
     scrape();
     host->advance(std::chrono::minutes(2));
+    std::filesystem::create_directories(directory);
     REQUIRE(write_state(directory, *host, scraper().model()));
     saved = read_user_file(file, SIZE_MAX).value();
   }
@@ -33,7 +34,7 @@ struct StateScene : Scene {
   double old_mrs_after_restart() {
     stop();
     logged.clear();
-    StateKeeper keeper(directory, host, scraper().model(),
+    StateKeeper keeper(directory, host, scraper().model(), scraper().adapters(),
                        [this](LogLevel level, std::string_view, const LogFields& fields) {
                          if (level >= LogLevel::warn) logged.push_back(fields.at(0).second);
                        });
@@ -128,6 +129,19 @@ TEST_CASE_METHOD(StateScene, "Saving writes through no symlink, and tidies only 
   CHECK(read_state(directory, *host));
   CHECK(std::filesystem::exists(file + ".backup"));
   CHECK(!std::filesystem::exists(file + ".part-abcdef"));
+}
+
+TEST_CASE_METHOD(StateScene, "A state has one writer at a time") {
+  auto held = lock_state(directory);
+  REQUIRE(held);
+  host->devices.at(device).tables.at("mr").erase(10);
+  CHECK(old_mrs_after_restart() == 2);
+  CHECK(read_user_file(file, SIZE_MAX) == saved);
+  REQUIRE(logged.size() == 1);
+  CHECK_THAT(logged[0], has_text("another exporter keeps its state"));
+  held = Descriptor();
+  old_mrs_after_restart();
+  CHECK(read_user_file(file, SIZE_MAX) != saved);
 }
 
 TEST_CASE_METHOD(StateScene, "A cut or corrupted state file is refused, or is unchanged") {

@@ -1,10 +1,12 @@
 import contextlib
 import os
+import types
 
 import pytest
 
 from guest import Guest, Lab
 from tools import eventually
+from tracing import TRACER
 
 ADAPTERS = 2
 
@@ -30,3 +32,11 @@ def guest(request):
 def lab(guest):
     with Lab(guest) as made:
         yield made
+
+
+@pytest.fixture(scope="session")
+def traced(guest):
+    """Attaching takes long under emulation, so one exporter serves all the tests of tracing."""
+    with Lab(guest) as made:
+        exporter = made.patient_exporter("--trace", TRACER)
+        yield types.SimpleNamespace(exporter=exporter, at=f"--web.listen-address :{exporter.port}")

@@ -3,7 +3,7 @@
 import collections
 
 from tools import assert_settles
-from tracing import TRACER, attached
+from tracing import MLX5_FEATURES, attached
 
 # The firmware's kind for each of the exporter's.
 KINDS = {"uar": "UAR", "devx_umem": "UMEM", "devx_other": "PD", "devx_cq": "CQ",
@@ -15,9 +15,9 @@ def in_firmware(lab):
     return collections.Counter({kind: int(n) for kind, n in rows if kind in KINDS.values()})
 
 
-def test_untracked_objects_agree_with_the_firmware(lab):
-    exporter = lab.patient_exporter("--trace", TRACER)
-    assert "objects" in attached(exporter.scrape())
+def test_untracked_objects_agree_with_the_firmware(lab, traced):
+    exporter = traced.exporter
+    assert attached(exporter.scrape()) == MLX5_FEATURES
     before = in_firmware(lab)
     process = lab.mlx5_workload("mlx5_0", "umem=3 pd=4 cq=5 mkey=6 qp=7 wait free=9")
     other = lab.mlx5_workload("mlx5_1", "qp=1")

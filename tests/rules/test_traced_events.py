@@ -9,7 +9,7 @@ def series(name, **labels):
 
 
 def last_failure(**labels):
-    return series("rdma_verbs_last_failure_timestamp_seconds", **labels)
+    return series("rdma_verbs_last_harmful_failure_timestamp_seconds", **labels)
 
 
 def test_the_first_failure_fires_at_once(promtool):
@@ -19,11 +19,16 @@ def test_the_first_failure_fires_at_once(promtool):
         ("RdmaCallFailed", {"device": "d0", **FAILED},
          "reg_mr failed with ENOMEM in app (job/42) on d0 on n1. The cause is: memlock."),
         ("RdmaCallFailed", of_cm,
-         "rdma_bind_addr failed with EADDRINUSE in app (job/42) on n1. The cause is: other.")])
+         "rdma_bind_addr failed with EADDRINUSE in app (job/42) on n1. The reason is not known.")])
 
 
 def test_an_old_failure_is_quiet(promtool):
     promtool(30, {last_failure(device="d0", **FAILED): "_x20 60+0x10"})
+
+
+def test_a_failure_that_did_no_harm_is_quiet(promtool):
+    shrugged_off = series("rdma_verbs_last_failure_timestamp_seconds", device="d0", **FAILED)
+    promtool(30, {shrugged_off: "_x30 1790"})
 
 
 def test_a_leak_of_untracked_objects(promtool):

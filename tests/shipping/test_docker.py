@@ -9,6 +9,7 @@ import yaml
 
 from exposition import Metrics
 from guest import SYSTEM
+from privileges import capabilities, exporter_in
 from rules import all_rules
 from slurm_job import SlurmJob
 from tools import REPOSITORY, eventually
@@ -48,6 +49,7 @@ def check_that_it_sees_everything(lab):
                ["State"]["Health"]["Status"] == "healthy", 180, 2)
     metrics = Metrics(lab.run("curl -sf --noproxy '*' 127.0.0.1:10879/metrics"))
     job.check_that_nothing_is_hidden(metrics)
+    assert capabilities(lab.guest, exporter_in(lab.guest)) == set()
     lab.run(f"{DOCKER} exec {container} rdma-resource-exporter doctor")
     lab.run(f"{DOCKER} stop {container}")
     assert json.loads(lab.run(f"{DOCKER} inspect {container}"))[0]["State"]["ExitCode"] == 0

@@ -8,6 +8,7 @@ import pytest
 from cluster import Cluster
 from exposition import fetch, scrape
 from guest import PROGRAMS, SYSTEM, USER
+from privileges import FOR_CALL_SITES, attacher_of, capabilities, exporter_in
 from tools import CHART, eventually
 from tracing import FEATURES, LEAKING_FUNCTION, attached, leaking_sites
 
@@ -74,6 +75,7 @@ def test_the_default_names_pods_and_says_what_it_misses(cluster, install, port, 
     assert metrics.failed() == set() and metrics.select("rdma_resource_max") == []
     assert "DENIED" not in node.run("dmesg")
     assert "no maxima" in notes
+    assert capabilities(node, exporter_in(node)) == set()
     doctor = cluster.attempt(*re.search("kubectl exec .*", notes)[0].split())
     assert "/dev/infiniband" in doctor.stdout, doctor
 
@@ -101,6 +103,7 @@ def test_a_privileged_pod_sees_the_limits_too(cluster, install, port, node):
     assert "no maxima" not in install("verbs.privileged=true")
     metrics = scrape(port)
     assert metrics.failed() == set()
+    assert capabilities(node, exporter_in(node)) <= FOR_CALL_SITES
     cgroup = check_that_the_job_is_named(cluster, metrics)["cgroup"]
     assert metrics.value("rdma_cgroup_resource_current", cgroup=cgroup, resource="hca_handle") == 1
     max_mr = node.limits("rxe0")["mr"]
@@ -111,6 +114,7 @@ def test_a_device_in_another_network_namespace(install, port, node_lab):
     node_lab.device_in_unnamed_namespace("hw_moved")
     install("allNetworkNamespaces=true", "extraArgs={--no-collector.limits}")
     metrics = scrape(port)
+    assert capabilities(node_lab.guest, exporter_in(node_lab.guest)) == {"sys_admin", "sys_ptrace"}
     assert metrics.failed() == set()
     assert metrics.labels("rdma_port_info", device="hw_moved")["link_layer"] == "Ethernet"
 
@@ -118,6 +122,9 @@ def test_a_device_in_another_network_namespace(install, port, node_lab):
 def test_tracing(install, port, node_lab):
     install("trace.enabled=true", "extraArgs={--leak.window=10s}")
     assert attached(scrape(port)) == FEATURES
+    pid = exporter_in(node_lab.guest)
+    assert capabilities(node_lab.guest, pid) == FOR_CALL_SITES
+    assert capabilities(node_lab.guest, attacher_of(node_lab.guest, pid)) == {"sys_admin", "bpf"}
     node_lab.start(f"exec {USER} rdma-leaky-server rxe1 10 20000").until_ready()
     assert eventually(lambda: leaking_sites(scrape(port)), 180, 0.5) == {LEAKING_FUNCTION}
 

@@ -10,6 +10,7 @@ import pytest
 from exposition import fetch, scrape
 from guest import NOBODY, SYSTEM, USER, Lab, booted_system
 from roots import clean_root
+from privileges import FOR_CALL_SITES, attacher_of, capabilities
 from slurm_job import SlurmJob
 from tools import REPOSITORY, eventually, free_ports
 from tracing import FEATURES, LEAKING_FUNCTION, attached, leaking_sites
@@ -83,9 +84,14 @@ def has_restored_its_state(lab):
         f"{SYSTEM} journalctl -o cat _SYSTEMD_INVOCATION_ID={run}")
 
 
+def main_pid(lab):
+    return int(lab.run(f"{SYSTEM} systemctl show -P MainPID {NAME}"))
+
+
 def test_it_starts_at_boot_without_privileges(lab):
     eventually(lambda: "rxe0" in lab.guest.attempt(f"{CURL} 127.0.0.1:10879/metrics")[1])
-    status = lab.run(f"cat /proc/$({SYSTEM} systemctl show -P MainPID {NAME})/status")
+    status = lab.run(f"cat /proc/{main_pid(lab)}/status")
+    assert capabilities(lab.guest, main_pid(lab)) == set()
     assert re.search(r"Uid:\t[1-9].*CapBnd:\t0+\n.*NoNewPrivs:\t1\nSeccomp:\t2", status, re.DOTALL)
     assert lab.run(f"{SYSTEM} systemd-analyze verify --man=no {NAME}.service "
                    "rdma-process-counters.service") == ""
@@ -112,6 +118,7 @@ def test_the_manuals_drop_in_reaches_other_namespaces(lab):
             f"{SYSTEM} tee {folder}/a.conf && {SYSTEM} systemctl daemon-reload")
     lab.device_in_unnamed_namespace("hw_moved")
     metrics = scrape(restart_with(lab, "--netns.all"))
+    assert capabilities(lab.guest, main_pid(lab)) == {"sys_admin", "sys_ptrace"}
     assert metrics.failed() == set()
     assert metrics.value("rdma_resource_max", device="hw_moved", resource="mr") > 0
     assert metrics.labels("rdma_port_info", device="hw_moved")["link_layer"] == "Ethernet"
@@ -124,8 +131,20 @@ def test_the_drop_in_for_tracing_is_enough(lab):
             f"{SYSTEM} systemctl daemon-reload")
     port = restart_with(lab, "--leak.window=5s")
     assert attached(scrape(port)) == FEATURES
+    pid = main_pid(lab)
+    assert capabilities(lab.guest, pid) == FOR_CALL_SITES
+    assert capabilities(lab.guest, attacher_of(lab.guest, pid)) == {"sys_admin", "bpf"}
     lab.start(f"exec {USER} rdma-leaky-server rxe0 10 20000").until_ready()
     assert eventually(lambda: leaking_sites(scrape(port)), 120, 0.5) == {LEAKING_FUNCTION}
+
+    # OFED's service unloads the modules when it stops, which fails if they are traced.
+    lab.guest.write_in_system("/run/systemd/system/openibd.service", (
+        "[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=modprobe rdma_ucm\n"
+        "ExecStop=sh -c 'rmmod rdma_ucm && touch /run/unloaded'"))
+    lab.run(f"{SYSTEM} sh -c 'systemctl daemon-reload && systemctl start openibd && "
+            "systemctl restart openibd && test -e /run/unloaded'")
+    eventually(lambda: main_pid(lab) not in (0, pid) and f":{port} " in lab.run("ss -Hltn"), 120)
+    assert attached(scrape(port)) == FEATURES
 
 
 def test_the_optional_unit_gives_counters_by_process(lab):

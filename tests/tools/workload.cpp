@@ -4,7 +4,7 @@
 //
 // A step is NAME[=VALUE,...]; Workload::run() lists them. "live:A+B" runs steps in a thread that
 // stays, and "gone:A+B" in one that exits. "every:MILLISECONDS+A+B" repeats steps for ever, and
-// "on-signal:A+B" does so after each `wait`.
+// "on-signal:A+B" does so after each `wait`. "try:A" goes on if the step fails.
 // "ready PID" is printed at each `wait` and at the end.
 
 #include <arpa/inet.h>
@@ -65,6 +65,7 @@ class Workload {
   void run(std::string_view step) {
     if (const auto steps = rdma::after(step, "live:")) return run_in_thread(*steps, true);
     if (const auto steps = rdma::after(step, "gone:")) return run_in_thread(*steps, false);
+    if (const auto tried = rdma::after(step, "try:")) return shrug_off(*tried);
     if (const auto steps = rdma::after(step, "on-signal:")) run_on_each_signal(*steps);
     if (const auto steps = rdma::after(step, "every:")) run_for_ever(rdma::split(*steps, '+'));
     const std::size_t equals = std::min(step.find('='), step.size());
@@ -83,6 +84,9 @@ class Workload {
         {"free-ah", [&] { repeat([&] { free_newest_ah(); }); }},  // COUNT
         {"unmap", [&] { ::munmap(memory_, kMemoryBytes); }},      // so that the next MR fails
         {"huge-cq", [&] { made(ibv_create_cq(context(), 1 << 30, {}, {}, 0), "ibv_create_cq"); }},
+        {"huge-qp", [&] { add_qp(1U << 30U); }},
+        {"rtr", [&] { point_qp_at_peer(); }},                                 // GID_INDEX,ADDRESS
+        {"exit", [&] { ::_exit(static_cast<int>(number(0, 0))); }},           // STATUS
         {"connect", [&] { connect_cm_id(); }},                                // PORT,ADDRESS
         {"free-mr", [&] { repeat([&] { free_mr(0); }); }},                    // COUNT
         {"free-new-mr", [&] { repeat([&] { free_mr(mrs_.size() - 1); }); }},  // COUNT
@@ -136,6 +140,14 @@ class Workload {
     }
   }
 
+  void shrug_off(std::string_view step) {
+    try {
+      run(step);
+    } catch (const std::system_error& error) {
+      std::cout << "shrugged off " << error.what() << std::endl;
+    }
+  }
+
   void run_in_thread(std::string_view steps, bool stays) {
     std::promise<void> done;
     std::thread thread([&, stays] {
@@ -165,13 +177,13 @@ class Workload {
     srq_ = made(ibv_create_srq(pd(), &attributes), "ibv_create_srq");
   }
 
-  void add_qp() {
+  void add_qp(std::uint32_t requests = 1) {
     const bool is_ud = word(2) == "ud";
     // The test module takes seven receive segments as the wish for a driver's own QP type.
     ibv_qp_init_attr init{.send_cq = cq(),
                           .recv_cq = cq(),
                           .srq = word(2) == "srq" ? srq_ : nullptr,
-                          .cap = {1, 1, 1, word(2) == "driver" ? 7U : 1U, 0},
+                          .cap = {requests, 1, 1, word(2) == "driver" ? 7U : 1U, 0},
                           .qp_type = is_ud ? IBV_QPT_UD : IBV_QPT_RC};
     ibv_qp* const qp = qps_.emplace_back(made(ibv_create_qp(pd(), &init), "ibv_create_qp"));
     if (word(1) == "reset") return;
@@ -181,6 +193,20 @@ class Workload {
           "ibv_modify_qp");
     change.qp_state = IBV_QPS_ERR;
     if (word(1) == "err") check(ibv_modify_qp(qp, &change, IBV_QP_STATE) == 0, "ibv_modify_qp");
+  }
+
+  void point_qp_at_peer() {
+    const auto index = static_cast<std::uint8_t>(number(0, 1));
+    ibv_qp_attr change{
+        .qp_state = IBV_QPS_RTR,
+        .path_mtu = IBV_MTU_1024,
+        .dest_qp_num = 77,
+        .ah_attr = {.grh = {.sgid_index = index, .hop_limit = 1}, .is_global = 1, .port_num = 1}};
+    check(::inet_pton(AF_INET6, ("::ffff:" + word(1)).c_str(), &change.ah_attr.grh.dgid) == 1,
+          "inet_pton");
+    const int mask = IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+                     IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+    check(ibv_modify_qp(qps_.at(qps_.size() - 1), &change, mask) == 0, "ibv_modify_qp");
   }
 
   void add_ah() {

@@ -20,6 +20,13 @@ def exporter(lab):
 
 def assert_only_qps_of_hw0_are_lost(metrics):
     assert metrics.failed() == {("qp", "hw0")}
+    assert_only_hw0_is_lost(metrics)
+
+
+def assert_only_hw0_is_lost(metrics):
+    """Once a call is overdue, no other collector asks that adapter either."""
+    assert ("qp", "hw0") in metrics.failed()
+    assert {device for _, device in metrics.failed()} == {"hw0"}
     assert metrics.value("rdma_resource_current", device="hw0", resource="qp") == 10
     assert metrics.held(comm="victim") == {"ctx": 1, "pd": 1, "cq": 1, "mr": 2}
     assert metrics.held(comm="bystander")["qp"] == 3
@@ -32,7 +39,7 @@ def has_recovered(exporter):
 
 def test_failing(lab, exporter):
     lab.set_parameter("query_qp_errno", errno.EIO)
-    for count in (1, 2, 3):
+    for count in (1, 2):
         metrics = exporter.scrape()
         assert_only_qps_of_hw0_are_lost(metrics)
         assert metrics.value("rdma_collector_errors_total", reason="failed") == count
@@ -75,11 +82,11 @@ def test_stuck(lab, exporter):
     began = time.monotonic()
     # The stuck scrape keeps the files that it had open, so the second opens them once more.
     for _ in range(2):
-        assert_only_qps_of_hw0_are_lost(exporter.scrape(timeout=4))
+        assert_only_hw0_is_lost(exporter.scrape(timeout=4))
     threads, descriptors = footprint()
     for _ in range(20):
         metrics = exporter.scrape(timeout=4)
-        assert_only_qps_of_hw0_are_lost(metrics)
+        assert_only_hw0_is_lost(metrics)
     assert metrics.value("rdma_collector_errors_total", collector="qp", reason="timed_out") == 1
     # Each of the pools may have gained its usual idle members.
     assert footprint()[0] <= threads + 3 and footprint()[1] <= descriptors + 3
@@ -103,7 +110,7 @@ def test_ctrl_c_does_not_wait_for_a_stuck_pass(lab, exporter):
     lab.set_parameter("query_qp_stuck", 1)
     capture = lab.start("exec env --default-signal=INT rdma-resource-exporter capture "
                         "/run/tmp/interrupted --scrape.timeout 1h")
-    eventually(lambda: "D" in lab.run(f"ps -Lo state= -p {capture.pid}"))
+    eventually(lambda: "D" in lab.guest.attempt(f"ps -Lo state= --ppid {capture.pid}")[1])
     lab.run(f"kill -INT {capture.pid}")
     capture.until_logged("interrupted")
     assert lab.guest.attempt("ls /run/tmp/interrupted* 2>/dev/null")[0] != 0

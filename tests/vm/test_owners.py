@@ -112,6 +112,21 @@ def test_owner_is_remembered_when_no_link_leads_to_it(lab):
     assert lab.exporter().scrape().held(comm="[unknown]") == {"ctx": 1, "pd": 1, "mr": 3}
 
 
+def test_what_a_thread_opened_and_nobody_uses_is_idle(lab):
+    """NCCL opens every device so, and libfabric's EFA provider also makes a PD on each."""
+    lab.workload("rxe0", "gone:open")
+    waking = lab.workload("rxe0", "gone:pd=1 wait gone:mr=1")
+    exporter = lab.exporter("--device.include rxe0")
+    metrics = exporter.scrape()
+    assert metrics.held(pid=0, comm="[idle]") == {"ctx": 2, "pd": 1}
+    assert metrics.held(comm="[unknown]") == {}
+    assert lab.command("check --device rxe0 --job 1")[0] == 0
+    waking.resume()
+    metrics = exporter.scrape()
+    assert metrics.held(comm="[idle]") == {"ctx": 1}
+    assert metrics.held(comm="[unknown]") == {"ctx": 1, "pd": 1, "mr": 1}
+
+
 def test_forked_orphan_is_unknown(guest, lab):
     process = lab.workload("rxe0", "mr=2 wait orphan", "app")
     exporter = lab.exporter()

@@ -8,8 +8,9 @@ import pytest
 
 from exposition import check_with_promtool, fetch
 from guest import PROGRAMS, USER, Lab
+from privileges import FOR_CALL_SITES, attacher_of, capabilities
 from tools import BUILD, eventually
-from tracing import FEATURES, TRACER, attached, failures, line_of
+from tracing import FEATURES, TRACER, attached, dies, failures, harms, line_of
 
 LEAK = line_of("leaky_server.cpp", "the leak")
 SERVER = "rdma-leaky-server rxe1 25 8000"
@@ -59,7 +60,9 @@ def test_only_the_leaking_lines_are_named(scene):
     assert re.search(rf"Server::handle_timeout at \S*{LEAK}\n +main at \S*{caller}\n(?! )", text)
     notes = subprocess.check_output(["readelf", "-n", BUILD / "rdma-leaky-server"], text=True)
     build_id = re.search(r"Build ID: (\w+)", notes)[1]
-    assert f"/run/tmp/bare+{offset} (build id {build_id})" in text
+    assert f" bare+{offset} (build id {build_id})" in text
+    for path in ("/", "/leaks.json", "/metrics"):
+        assert not re.search("/run/tmp|tests/tools", fetch(scene.exporter.port, path).body.decode())
     assert "job 61) leaks memory windows on rxe1" in text
     assert LEAK in fetch(scene.exporter.port, "/").body.decode()
     scene.server.kill()
@@ -69,30 +72,24 @@ def test_only_the_leaking_lines_are_named(scene):
 
 def test_it_attaches_and_then_drops_what_only_that_needs(scene):
     assert attached(scene.exporter.scrape()) == FEATURES
-    held = scene.lab.run(f"grep -hE '^Cap(Prm|Amb)' /proc/{scene.exporter.pid}/task/*/status")
-    sys_ptrace, dac_read_search = 1 << 19, 1 << 2
-    assert {int(line.split()[1], 16) for line in held.splitlines()} == {
-        sys_ptrace | dac_read_search}
+    guest, pid = scene.lab.guest, scene.exporter.pid
+    assert capabilities(guest, pid) == FOR_CALL_SITES
+    assert capabilities(guest, attacher_of(guest, pid)) == {"sys_admin", "bpf"}
 
 
 def test_processes_that_die_at_once_are_counted_with_their_cause(scene, lab):
-    def dies(steps, name, before=":"):
-        status, text = lab.guest.attempt(
-            f"{before}; exec {USER} rdma-workload rxe0 name={name.encode().hex()} {steps} 2>&1")
-        assert status == 1, text
-
     assert failures(scene.exporter.scrape()) == {}
     with Lab(lab.guest) as job:
         in_job = job.cgroup("/slurm/uid_1000/job_62/step_0")
         job.run("echo rxe0 hca_object=3 >/sys/fs/cgroup/slurm/uid_1000/job_62/rdma.max")
-        dies("mr=5", "crowded", in_job)
+        dies(lab, "rxe0", "mr=5", "crowded", in_job)
         job.run("echo rxe0 hca_handle=0 >/sys/fs/cgroup/slurm/uid_1000/job_62/rdma.max")
-        dies("open", "barred", in_job)
-    dies("mr=1,8192 mr=1,65536", "greedy", "ulimit -l 64")
-    dies("mr=1", "\x1b[2J<b>", "ulimit -l 0")
-    dies("unmap mr=1", "stray")
-    dies("huge-cq", "vast")
-    dies("cm=1,192.0.2.99", "lost")
+        dies(lab, "rxe0", "open", "barred", in_job)
+    dies(lab, "rxe0", "mr=1,8192 mr=1,65536", "greedy", "ulimit -l 64")
+    dies(lab, "rxe0", "mr=1", "\x1b[2J<b>", "ulimit -l 0")
+    dies(lab, "rxe0", "unmap mr=1", "stray")
+    dies(lab, "rxe0", "huge-cq", "vast")
+    dies(lab, "rxe0", "cm=1,192.0.2.99", "lost")
     for _ in range(2):
         metrics = scene.exporter.scrape()
         assert failures(metrics) == {
@@ -101,8 +98,9 @@ def test_processes_that_die_at_once_are_counted_with_their_cause(scene, lab):
             ("greedy", "reg_mr", "ENOMEM", "memlock"): 1,
             ("\\x1b[2J<b>", "reg_mr", "EPERM", "memlock"): 1,
             ("stray", "reg_mr", "EFAULT", "address"): 1,
-            ("vast", "create_cq", "EINVAL", "device"): 1,
+            ("vast", "create_cq", "EINVAL", "other"): 1,
             ("lost", "rdma_bind_addr", "EADDRNOTAVAIL", "other"): 1}
+    assert harms(metrics) == set(failures(metrics))
     assert metrics.labels("rdma_verbs_failures_total", comm="greedy")["device"] == "rxe0"
     when = metrics.value("rdma_verbs_last_failure_timestamp_seconds", comm="stray")
     assert 0 < float(lab.run("date +%s.%N")) - when < 120
@@ -111,6 +109,8 @@ def test_processes_that_die_at_once_are_counted_with_their_cause(scene, lab):
     assert status == 0 and text.startswith("lost (pid ") and "\x1b" not in text
     assert "could not register 64.0 KiB on rxe0" in text
     assert "Its memlock limit is 64.0 KiB, of which it had pinned 8.0 KiB." in text
+    assert "cqe=1073741824 comp_vector=0" in text and "addr=192.0.2.99 port=0" in text
+    assert "The reason is not known" in text and "full" not in text
     assert "The cgroup /slurm/uid_1000/job_62 was at its limit of 3 objects." in text
     chosen = lab.json(f"show failures {scene.at} --job 62")["failures"]
     assert [(one["comm"], one["uid"], one["limit"]) for one in chosen] == [
@@ -118,6 +118,55 @@ def test_processes_that_die_at_once_are_counted_with_their_cause(scene, lab):
     page = fetch(scene.exporter.port, "/").body.decode()
     assert "at its limit of 3 objects" in page and "<b>" not in page
     check_with_promtool(fetch(scene.exporter.port).body.decode())
+
+
+def test_a_failure_that_the_program_gets_past_is_no_harm(scene, lab):
+    small = "ulimit -l 64"
+    lab.workload("rxe0", "try:huge-cq try:huge-qp qp=1 try:cm=1,192.0.2.99", name="prober")
+    lab.workload("rxe0", "try:mr=1,1048576 mr=1", name="modest", before=small)
+    lab.workload("rxe0", "try:mr=1,1048576 cq=1", name="stuck", before=small)
+    dies(lab, "rxe0", "try:huge-qp exit=0", "content", status=0)
+    dies(lab, "rxe0", "try:huge-qp qp=1 exit=1", "unrelated")
+    dies(lab, "rxe0", "try:mr=1,1048576 exit=0", "resigned", small, status=0)
+    names = {"prober", "modest", "stuck", "content", "unrelated", "resigned"}
+    # It failed after the other two that still run, so their ten seconds have passed too.
+    eventually(lambda: harms(scene.exporter.scrape(), comm="stuck"), pause=1)
+    metrics = scene.exporter.scrape()
+    assert names <= {name for name, *_ in failures(metrics)}
+    assert names & {name for name, *_ in harms(metrics)} == {"stuck", "resigned"}
+    (failure,) = lab.json(f"show failures {scene.at} --comm content")["failures"]
+    assert "qp_type=RC max_send_wr=1073741824" in failure["arguments"]
+    assert "No harm" in failure["outcome"] and "last_harmful_time_seconds" not in failure
+
+
+def test_a_peer_that_does_not_answer_is_the_networks_fault(scene, lab):
+    link = lab.device("rxe7", "veth")
+    lab.run(f"ip address add 198.51.100.1/24 dev {link}")
+    eventually(lambda: "ffff:c633:6401" in lab.run("cat /sys/class/infiniband/rxe7/ports/1/gids/1"))
+    dies(lab, "rxe7", "qp=1 rtr=1,198.51.100.9", "lonely")
+    (failure,) = lab.json(f"show failures {scene.at} --comm lonely")["failures"]
+    assert (failure["verb"], failure["errno"], failure["cause"], failure["peer"],
+            failure["gid_index"]) == ("modify_qp", "ETIMEDOUT", "network", "198.51.100.9", 1)
+    assert "the peer 198.51.100.9, from the local GID index 1" in failure["explanation"]
+
+
+def test_memlock_is_not_blamed_where_it_does_not_apply(scene, lab):
+    """A process that may not be killed gets ENOMEM from its cgroup, while its pages are pinned."""
+    cgroup = "/sys/fs/cgroup/tight"
+    lab.run("echo +memory >/sys/fs/cgroup/cgroup.subtree_control")
+    lab.undo_with("echo -memory >/sys/fs/cgroup/cgroup.subtree_control")
+    process = lab.workload(
+        "rxe0", "pd=1 wait try:mr=1,268435456", name="exempt", launcher="",
+        before=f"{lab.cgroup('/tight')}; ulimit -l 64; echo -1000 >/proc/self/oom_score_adj")
+    lab.undo_with(f"echo max >{cgroup}/memory.max")
+    lab.run(f"echo 8M >{cgroup}/memory.max; kill -USR1 {process.pid}")
+    found = eventually(lambda: failures(scene.exporter.scrape(), comm="exempt"), pause=0.5)
+    assert found == {("exempt", "reg_mr", "ENOMEM", "other"): 1}
+
+
+def test_a_context_keeps_its_owner_when_its_thread_ends(scene, lab):
+    process = lab.workload("rxe1", "gone:open+pd=1")
+    assert scene.exporter.scrape().held(pid=process.pid) == {"ctx": 1, "pd": 1}
 
 
 def test_short_lived_and_untracked_objects(scene, lab):
@@ -156,6 +205,10 @@ def test_sigkill_leaves_nothing_attached(scene):
     assert "ib_uverbs_ioctl" in hooked() and "ucma_write" in hooked()
     scene.exporter.kill()
     eventually(lambda: not re.search("uverbs|ib_umem|rdma|ucma", hooked()))
+
+
+def test_root_keeps_only_what_it_needs(lab):
+    assert capabilities(lab.guest, lab.exporter(launcher="").pid) == FOR_CALL_SITES
 
 
 def test_without_privilege_it_serves_and_says_why(lab):

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from guest import USER, Guest, Lab
-from tools import REPOSITORY
+from tools import REPOSITORY, eventually
 from tracing import FEATURES, TRACER, attached, failures
 
 
@@ -41,13 +41,14 @@ def test_a_module_that_loads_later_and_lockdown():
         lab.run("mount -t securityfs none /sys/kernel/security && rmmod rdma_ucm && "
                 "echo integrity >/sys/kernel/security/lockdown")
         exporter = lab.exporter("--trace", TRACER)
-        lab.run("modprobe rdma_ucm")
         lab.guest.attempt(f"ulimit -l 0; {USER} rdma-workload rxe0 mr=1")
         metrics = exporter.scrape()
         assert attached(metrics) == FEATURES - {"cm_failures"} and metrics.failed() == set()
         assert failures(metrics) == {("rdma-workload", "reg_mr", "EPERM", "memlock"): 1}
         status, text = diagnosis(lab, exporter)
-        assert status == 0 and "rdma_ucm was not loaded when tracing began" in text
+        assert status == 0 and "rdma_ucm is not loaded" in text
+        lab.run("modprobe rdma_ucm")
+        eventually(lambda: attached(exporter.scrape()) == FEATURES)
 
         lab.run("echo confidentiality >/sys/kernel/security/lockdown")
         assert "locked down" in diagnosis(lab, lab.exporter("--trace", TRACER))[1]

@@ -19,7 +19,8 @@ std::vector<Column> workload_columns() {
     const bool is_often_short = table->name == "qp" || table->name == "mr";
     all.push_back({table->name, Unit::count, is_often_short ? 6 : 7});
   }
-  all.insert(all.end(), {{kMrBytes, Unit::bytes, 4},
+  all.insert(all.end(), {{"devx_qp", Unit::count, 6, false, true},
+                         {kMrBytes, Unit::bytes, 4},
                          {"growth", Unit::gain, 3},
                          {"bytes_growth", Unit::bytes_gain, 8},
                          {"leak", Unit::text, 2},

@@ -21,6 +21,7 @@ struct Column {
   Unit unit = Unit::count;
   int rank = 0;  // a narrow window loses the highest first
   bool is_rate = false;
+  bool is_rare = false;  // left out unless some row has it
 
   std::string title() const;
 };

@@ -65,7 +65,7 @@ Grid::Grid(const std::vector<const Row*>& rows, const Order& order, const Canvas
       place.width = std::max({place.width, canvas.is_screen() ? steady_width(column) : 0,
                               fitted(text_of(value, column.unit, canvas), SIZE_MAX, canvas).width});
     }
-    places_.push_back(place);
+    if (!column.is_rare || !place.is_empty || is_sorted(place)) places_.push_back(place);
   }
   narrow();
 }

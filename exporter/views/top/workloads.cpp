@@ -53,6 +53,9 @@ Row workload_row(const HostView& view, const std::vector<const Holder*>& holders
         add_to_cell(row, "objects", amount);
       }
     }
+    if (const auto qps = holder->untracked.find("devx_qp"); qps != holder->untracked.end()) {
+      add_to_cell(row, "devx_qp", static_cast<double>(qps->second));
+    }
     if (holder->owner.id.is_process()) {
       pids.insert(holder->owner.id.pid);
       if (!holder->owner.comm.empty()) comms.insert(holder->owner.comm);

@@ -23,10 +23,43 @@
 
 struct trace_globals globals;
 
+// Constant once loaded, so the verifier lets a typed pointer be followed at such an offset.
+const volatile __u32 offsets[TRACE_OFFSETS] SEC(".rodata.offsets");
+
+#define MEMBER(base, offset) ((void*)(base) + offsets[offset])
+// For a pointer whose type the verifier knows. It is cheaper than READ.
+#define LOAD(type, base, offset) (*(type*)MEMBER(base, offset))
+#define READ(type, base, offset)                        \
+  ({                                                    \
+    const void* place = MEMBER(base, offset);           \
+    type value;                                         \
+    bpf_probe_read_kernel(&value, sizeof value, place); \
+    value;                                              \
+  })
+
+// Each member says which thread the state after it belongs to. An array costs a fraction of task
+// storage. If two threads use a slot at one moment, one call lacks its time or its cause.
+#define THREAD_SLOTS 16384
+#define SEVERAL_THREADS 0xFFFFFFFF
+struct thread_state {
+  __u32 with_open_failures;
+  __u32 creating;
+  __u64 creation_began;
+  __u32 with_note;
+  struct trace_note note;
+};
+MAP(threads, ARRAY, __u32, struct thread_state, THREAD_SLOTS, 0);
+
 MAP(places, HASH, __u64, struct trace_place, TRACE_MAX_PLACES, 0);
 MAP(blank_place, ARRAY, __u32, struct trace_place, 1, 0);
 
 INLINE bool is_error(__u64 pointer) { return pointer >= (__u64)-4095; }
+
+INLINE struct thread_state* state_of(__u32 thread) {
+  __u32 slot = thread % THREAD_SLOTS;
+
+  return bpf_map_lookup_elem(&threads, &slot);
+}
 
 INLINE void count_loss(void) { __sync_fetch_and_add(&globals.lost, 1); }
 

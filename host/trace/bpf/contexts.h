@@ -7,13 +7,16 @@
 // The sites of cm_ids that are not bound to a device yet, and so have no id.
 MAP(unbound, LRU_HASH, __u64, __u64, TRACE_MAX_PATHS, 0);
 
+INLINE __u32 index_of(void* device) { return READ(__u32, device, TRACE_DEVICE_INDEX); }
+
 SEC("fexit/ib_init_ucontext")
-int BPF_PROG(context_opened, struct uverbs_attr_bundle* call, int error) {
+int BPF_PROG(context_opened, void* bundle, int error) {
   struct task_struct* task = bpf_get_current_task_btf();
-  struct ib_uverbs_file* file = BPF_CORE_READ(call, ufile);
-  struct ib_ucontext* context = BPF_CORE_READ(file, ucontext);
-  struct trace_object object = describe_object(task, BPF_CORE_READ(context, device, index),
-                                               TRACE_KIND_CONTEXT, BPF_CORE_READ(context, res.id));
+  void* file = READ(void*, bundle, TRACE_BUNDLE_FILE);
+  void* context = READ(void*, file, TRACE_FILE_CONTEXT);
+  struct trace_object object = describe_object(
+      task, index_of(READ(void*, context, TRACE_CONTEXT_DEVICE)), TRACE_KIND_CONTEXT,
+      READ(__u32, MEMBER(context, TRACE_CONTEXT_ENTRY), TRACE_ENTRY_ID));
 
   if (error || object.pid == globals.own_pid) return 0;
   count_creation(task, &object);
@@ -39,16 +42,16 @@ INLINE void note_unbound(__u64 address) {
 }
 
 // A cm_id counts as created at the first call that finds it bound.
-INLINE void note_if_bound(struct rdma_cm_id* id) {
+INLINE void note_if_bound(void* id) {
   struct task_struct* task = bpf_get_current_task_btf();
   __u64 address = (__u64)id;
   __u64* site = bpf_map_lookup_elem(&unbound, &address);
-  struct rdma_id_private* whole = (struct rdma_id_private*)id;  // `id` is its first member
+  void* entry = MEMBER(id, TRACE_CM_ID_ENTRY);  // rdma_cm_id is the start of rdma_id_private
   struct trace_object object;
 
-  if (!site || !BPF_CORE_READ(whole, res.valid)) return;
-  object = describe_object(task, BPF_CORE_READ(id, device, index), TRACE_KIND_CM_ID,
-                           BPF_CORE_READ(whole, res.id));
+  if (!site || !READ(bool, entry, TRACE_ENTRY_VALID)) return;
+  object = describe_object(task, index_of(READ(void*, id, TRACE_CM_ID_DEVICE)), TRACE_KIND_CM_ID,
+                           READ(__u32, entry, TRACE_ENTRY_ID));
   object.site = *site;
   bpf_map_delete_elem(&unbound, &address);
   count_creation(task, &object);
@@ -61,11 +64,11 @@ int BPF_PROG(cm_created, void* handler, void* context, int space, int type, void
   return 0;
 }
 
-#define AFTER_CM_CALL(name, function)         \
-  SEC("fexit/" function)                      \
-  int BPF_PROG(name, struct rdma_cm_id* id) { \
-    note_if_bound(id);                        \
-    return 0;                                 \
+#define AFTER_CM_CALL(name, function) \
+  SEC("fexit/" function)              \
+  int BPF_PROG(name, void* id) {      \
+    note_if_bound(id);                \
+    return 0;                         \
   }
 AFTER_CM_CALL(cm_bound, "rdma_bind_addr")
 AFTER_CM_CALL(cm_resolving, "rdma_resolve_addr")
@@ -73,7 +76,7 @@ AFTER_CM_CALL(cm_routing, "rdma_resolve_route")
 
 // The kernel makes the cm_id of an incoming connection, so its site is where it is accepted.
 SEC("fentry/rdma_accept_ece")
-int BPF_PROG(cm_accepted, struct rdma_cm_id* id) {
+int BPF_PROG(cm_accepted, void* id) {
   note_unbound((__u64)id);
   note_if_bound(id);
   return 0;

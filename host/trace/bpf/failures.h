@@ -1,206 +1,227 @@
-// Counts failed calls of libibverbs and librdmacm. A check that refuses leaves a note for its
-// thread, which the end of the system call picks up.
+// Counts failed calls of libibverbs and librdmacm.
 #pragma once
 
 #include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/ib_user_verbs.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
-#include "host/trace/bpf/common.h"
+#include "host/trace/bpf/causes.h"
+#include "host/trace/bpf/suspects.h"
 
-#define EPERM 1
-#define EAGAIN 11
-#define ENOMEM 12
-#define RLIMIT_MEMLOCK 8
 #define CM_GET_EVENT 12
+#define NO_CALL 0
+#define WRITTEN(command) (TRACE_CALL_WRITE << 16 | (command))
+#define HEADER_BYTES 8
+#define QP_STATE_RESET 0
+#define QP_STATE_ERROR 6
 
-MAP(notes, HASH, __u64, struct trace_note, 1024, 0);
 MAP(failures, HASH, struct trace_count_key, struct trace_failures, TRACE_MAX_COUNTS, 0);
 
-INLINE void leave_note(const struct trace_note* note) {
-  __u64 thread = bpf_get_current_pid_tgid();
+static const struct trace_failures no_failures;
 
-  if (bpf_map_update_elem(&notes, &thread, note, BPF_NOEXIST) == 0) {
-    __sync_fetch_and_add(&globals.open_notes, 1);
-  } else {
-    bpf_map_update_elem(&notes, &thread, note, BPF_EXIST);
-  }
+// A system call that has just returned.
+struct call {
+  long result;
+  void* device;  // null for librdmacm, and once the device has gone
+  const char* attributes;
+  const char* body;
+  __u32 attribute_count;
+  __u32 body_bytes;
+  __u32 id;
+  bool is_extended;
+};
+
+INLINE bool read_attribute(const struct call* call, __u32 at, struct ib_uverbs_attr* attribute) {
+  return at < call->attribute_count &&
+         !bpf_probe_read_user(attribute, sizeof *attribute,
+                              call->attributes + at * sizeof *attribute);
 }
 
-INLINE void take_note(struct trace_note* note) {
-  __u64 thread = bpf_get_current_pid_tgid();
-  struct trace_note* left = bpf_map_lookup_elem(&notes, &thread);
+// Gives the attribute's pointer, or for a short one the place of its bytes.
+static __noinline const char* find_attribute(const struct call* call, __u16 id, __u32* bytes) {
+  struct ib_uverbs_attr attribute;
 
-  if (!left) return;
-  *note = *left;
-  bpf_map_delete_elem(&notes, &thread);
-  __sync_fetch_and_add(&globals.open_notes, -1);
-}
-
-// The kernel gives ENOMEM both at the memlock limit and when it lacks memory itself.
-static __noinline int note_pin(__u64 address, __u64 bytes, long error) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  __u64 page_bytes = globals.page_bytes;
-  struct trace_note note = {.asked = bytes,
-                            .used = task->mm->pinned_vm.counter * page_bytes,
-                            .limit = task->signal->rlim[RLIMIT_MEMLOCK].rlim_cur,
-                            .check = TRACE_CHECK_PIN};
-  __u64 whole_pages = (address % page_bytes + bytes + page_bytes - 1) / page_bytes * page_bytes;
-
-  if ((error == -EPERM && note.limit == 0) ||
-      (error == -ENOMEM && note.used + whole_pages > note.limit)) {
-    note.check = TRACE_CHECK_MEMLOCK;
-  }
-  leave_note(&note);
-  return 0;
-}
-
-SEC("fexit/ib_umem_get")
-int BPF_PROG(pin, void* device, __u64 address, __u64 bytes, int access, void* umem) {
-  return is_error((__u64)umem) ? note_pin(address, bytes, (long)umem) : 0;
-}
-
-// These have had several signatures, so the result is not read by its position.
-#define ON_PIN(name, function)                                        \
-  SEC("fexit/" function)                                              \
-  int BPF_PROG(name, void* device, __u64 address, __u64 bytes) {      \
-    __u64 umem = 0;                                                   \
-    bpf_get_func_ret(ctx, &umem);                                     \
-    return is_error(umem) ? note_pin(address, bytes, (long)umem) : 0; \
-  }
-ON_PIN(pin_va, "__ib_umem_get_va")
-ON_PIN(pin_peer, "ib_umem_get_peer")
-
-#define ON_DMABUF(name, function)                           \
-  SEC("fexit/" function)                                    \
-  int BPF_PROG(name, void* device) {                        \
-    struct trace_note note = {.check = TRACE_CHECK_DMABUF}; \
-    __u64 umem = 0;                                         \
-    bpf_get_func_ret(ctx, &umem);                           \
-    if (is_error(umem)) leave_note(&note);                  \
-    return 0;                                               \
-  }
-ON_DMABUF(dmabuf, "ib_umem_dmabuf_get")
-ON_DMABUF(dmabuf_pinned, "ib_umem_dmabuf_get_pinned")
-ON_DMABUF(dmabuf_direct, "ib_umem_dmabuf_get_pinned_with_dma_device")
-
-// Null if the cgroup has neither a limit nor a charge on the device.
-INLINE struct rdmacg_resource_pool* pool_of(struct rdma_cgroup* cgroup, void* device) {
-  struct list_head* head = (void*)cgroup + bpf_core_field_offset(struct rdma_cgroup, rpools);
-  struct list_head* node = BPF_CORE_READ(head, next);
-
-  for (int step = 0; step < 64 && node != head; ++step, node = BPF_CORE_READ(node, next)) {
-    struct rdmacg_resource_pool* pool =
-        (void*)node - bpf_core_field_offset(struct rdmacg_resource_pool, cg_node);
-    if (BPF_CORE_READ(pool, device) == device) return pool;
+  for (__u32 at = 0; at < TRACE_ATTRIBUTES && read_attribute(call, at, &attribute); ++at) {
+    if (attribute.attr_id != id) continue;
+    *bytes = attribute.len;
+    if (attribute.len > sizeof attribute.data) return (const char*)attribute.data;
+    return call->attributes + (at + 1) * sizeof attribute - sizeof attribute.data;
   }
   return 0;
 }
 
-// Finds the innermost cgroup that is at its limit.
-INLINE void note_cgroup(struct ib_device* device, __u32 resource_index) {
-  struct css_set* set = ((struct task_struct*)bpf_get_current_task_btf())->cgroups;
-  struct cgroup_subsys_state* css = CSS_OF(set, rdma_cgrp_id);
-  void* charged = (void*)device + bpf_core_field_offset(struct ib_device, cg_device);
-  struct trace_note note = {.check = TRACE_CHECK_CGROUP};
+INLINE void read_command(struct call* call, __u32 family, const char* word) {
+  __u32 command = -1;
 
-  // From here on, the verifier is to treat it as a number.
-  bpf_probe_read_kernel(&css, sizeof css, &css);
-  for (int step = 0; step < TRACE_CGROUP_LEVELS && css; ++step, css = BPF_CORE_READ(css, parent)) {
-    void* pool = pool_of((struct rdma_cgroup*)css, charged);
-    struct rdmacg_resource* resource =
-        pool + bpf_core_field_offset(struct rdmacg_resource_pool, resources) +
-        resource_index * bpf_core_type_size(struct rdmacg_resource);
-
-    if (!pool || BPF_CORE_READ(resource, usage) < BPF_CORE_READ(resource, max)) continue;
-    note.used = BPF_CORE_READ(resource, usage);
-    note.limit = BPF_CORE_READ(resource, max);
-    note.level = BPF_CORE_READ(css, cgroup, level);
-    break;
-  }
-  leave_note(&note);
-}
-
-INLINE void count_failure(__u32 device, __u32 call, long result, const struct trace_note* note) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  struct trace_count_key key = {
-      .device = device, .what = call, .error = -result, .check = note->check};
-  struct trace_failures blank = {};
-  struct trace_failures* count;
-
-  if (task->tgid == globals.own_pid) return;
-  name_caller(&key, task);
-  count = count_in(&failures, &key, &blank);
-  if (!count) return;
-  count->time = bpf_ktime_get_ns();
-  count->note = *note;
-  count->pid = task->tgid;
-  count->uid = bpf_get_current_uid_gid();
-  __sync_fetch_and_add(&count->count, 1);
-}
-
-INLINE __u32 device_of_file(struct file* file) {
-  struct ib_uverbs_file* uverbs = BPF_CORE_READ(file, private_data);
-  struct ib_device* device = BPF_CORE_READ(uverbs, device, ib_dev);
-
-  return device ? BPF_CORE_READ(device, index) : TRACE_NO_DEVICE;
+  bpf_probe_read_user(&command, sizeof command, word);
+  call->id = family << 16 | (command & 0xFF);
+  call->is_extended = command & IB_USER_VERBS_CMD_FLAG_EXTENDED;
 }
 
 // libibverbs wraps the older write commands in an ioctl where it can.
-INLINE __u32 call_of_ioctl(const char* argument) {
+INLINE void read_ioctl(struct call* call, const char* argument) {
   struct ib_uverbs_ioctl_hdr header;
 
-  if (bpf_probe_read_user(&header, sizeof header, argument)) return -1;
-  if (header.object_id == UVERBS_OBJECT_DEVICE && header.method_id == UVERBS_METHOD_INVOKE_WRITE) {
-    for (int at = 0; at < 8 && at < header.num_attrs; ++at) {
-      struct ib_uverbs_attr attribute;
-
-      bpf_probe_read_user(&attribute, sizeof attribute,
-                          argument + sizeof header + at * sizeof attribute);
-      if (attribute.attr_id == UVERBS_ATTR_WRITE_CMD) {
-        return TRACE_CALL_WRITE << 16 | (attribute.data & 0xFF);
-      }
-    }
-  }
+  if (bpf_probe_read_user(&header, sizeof header, argument)) return;
   // Each driver numbers its own objects and methods, and only mlx5's are decoded.
   if ((header.object_id | header.method_id) & UVERBS_ID_NS_MASK &&
       header.driver_id != RDMA_DRIVER_MLX5) {
-    return -1;
+    return;
   }
-  return (__u32)header.object_id << 16 | header.method_id;
+  call->attributes = argument + sizeof header;
+  call->attribute_count = header.num_attrs;
+  call->id = (__u32)header.object_id << 16 | header.method_id;
+  if (call->id == (UVERBS_OBJECT_DEVICE << 16 | UVERBS_METHOD_INVOKE_WRITE)) {
+    read_command(call, TRACE_CALL_WRITE,
+                 find_attribute(call, UVERBS_ATTR_WRITE_CMD, &call->body_bytes));
+    call->body = find_attribute(call, UVERBS_ATTR_CORE_IN, &call->body_bytes);
+  } else if (call->id == (UVERBS_OBJECT_QP << 16 | UVERBS_METHOD_QP_CREATE)) {
+    call->body = find_attribute(call, UVERBS_ATTR_CREATE_QP_CAP, &call->body_bytes);
+  }
 }
 
-INLINE __u32 command_in(const char* buffer) {
-  __u32 command = -1;
+INLINE void read_write(struct call* call, __u32 family, const char* buffer, long size) {
+  long header;
 
-  bpf_probe_read_user(&command, sizeof command, buffer);
-  return command & 0xFF;
+  read_command(call, family, buffer);
+  header = HEADER_BYTES + (call->is_extended ? sizeof(struct ib_uverbs_ex_cmd_hdr) : 0);
+  call->body = buffer + header;
+  call->body_bytes = size > header ? size - header : 0;
+}
+
+static __noinline void describe_call(struct trace_call* last, const struct call* call,
+                                     const struct trace_note* note) {
+  __u64 bytes = call->body_bytes;
+  struct ib_uverbs_attr attribute;
+
+  __builtin_memset(last->device, 0, sizeof last->device);
+  __builtin_memset(&last->request, 0, sizeof last->request);
+  last->time = bpf_ktime_get_ns();
+  last->note = *note;
+  last->pid = bpf_get_current_pid_tgid() >> 32;
+  last->uid = bpf_get_current_uid_gid();
+  if (call->device) {
+    bpf_probe_read_kernel_str(last->device, sizeof last->device,
+                              MEMBER(call->device, TRACE_DEVICE_NAME));
+  }
+  last->request.is_extended = call->is_extended;
+  if (bytes > TRACE_BODY_BYTES) bytes = TRACE_BODY_BYTES;
+  bpf_probe_read_user(last->request.body, bytes, call->body);
+  for (__u32 at = 0; at < TRACE_ATTRIBUTES && read_attribute(call, at, &attribute); ++at) {
+    __u64 id = attribute.attr_id;
+
+    if (id < TRACE_ATTRIBUTES) last->request.attributes[id] = attribute.data;
+  }
+}
+
+// UCX asks for device memory until none is left, and does without.
+INLINE bool is_at_limit(const struct trace_count_key* key) {
+  return key->check == TRACE_CHECK_MEMLOCK || key->check == TRACE_CHECK_CGROUP ||
+         (key->check == TRACE_CHECK_FIRMWARE_LIMIT && key->what >> 16 != UVERBS_OBJECT_DM);
+}
+
+INLINE void count_failure(struct thread_state* state, const struct call* call, bool has_note) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct trace_count_key key = {
+      .device = TRACE_NO_DEVICE, .what = call->id, .error = -call->result};
+  struct trace_note note = {};
+  struct trace_failures* count;
+  struct trace_open_failure* open;
+
+  // Each ibv_open_device sends a query that is too short, to learn which interface there is.
+  if (task->tgid == globals.own_pid || trace_is_probe_or_retry(key.error) || call->id == NO_CALL ||
+      call->id == WRITTEN(IB_USER_VERBS_CMD_QUERY_DEVICE)) {
+    return;
+  }
+  if (has_note && explains(&state->note, key.error)) note = state->note;
+  if (call->device) key.device = READ(__u32, call->device, TRACE_DEVICE_INDEX);
+  key.check = note.check;
+  name_caller(&key, task);
+  count = count_in(&failures, &key, &no_failures);
+  if (!count) return;
+  open = open_failure(state, &key);
+  describe_call(open ? &open->last : &count->last, call, &note);
+  if (open) {
+    open->is_at_limit = is_at_limit(&key);
+    count->last = open->last;
+  }
+  __sync_fetch_and_add(&count->count, 1);
+}
+
+// A program that gives up takes its QPs down on the way out.
+INLINE bool takes_qp_down(const struct call* call) {
+  __u8 state = QP_STATE_RESET;
+
+  if (call->id != WRITTEN(IB_USER_VERBS_CMD_MODIFY_QP)) return false;
+  bpf_probe_read_user(&state, sizeof state,
+                      call->body + __builtin_offsetof(struct ib_uverbs_modify_qp, qp_state));
+  return state == QP_STATE_RESET || state == QP_STATE_ERROR;
+}
+
+// Null after the usual call, which has succeeded in a thread that has no open failure.
+INLINE struct thread_state* needs_a_look(long result, bool* has_note) {
+  __u32 thread = bpf_get_current_pid_tgid();
+  struct thread_state* state = state_of(thread);
+
+  if (!state) return 0;
+  *has_note = state->with_note == thread;
+  if (*has_note) state->with_note = 0;
+  return result < 0 || has_open_failures(state, thread) ? state : 0;
+}
+
+INLINE void end_call(struct thread_state* state, const struct call* call, bool has_note) {
+  if (call->result < 0) {
+    count_failure(state, call, has_note);
+  } else if (!takes_qp_down(call)) {
+    note_progress(state, call->id);
+  }
+}
+
+INLINE void* device_of_file(struct file* file) {
+  void* uverbs = READ(void*, BPF_CORE_READ(file, private_data), TRACE_FILE_UVERBS);
+
+  return READ(void*, uverbs, TRACE_UVERBS_DEVICE);
 }
 
 SEC("fexit/ib_uverbs_ioctl")
 int BPF_PROG(verbs_ioctl, struct file* file, unsigned request, const char* argument, long result) {
-  struct trace_note note = {};
+  bool has_note;
+  struct thread_state* state = needs_a_look(result, &has_note);
 
-  if (globals.open_notes) take_note(&note);
-  if (result < 0) count_failure(device_of_file(file), call_of_ioctl(argument), result, &note);
+  if (state) {
+    struct call call = {result, device_of_file(file)};
+
+    read_ioctl(&call, argument);
+    end_call(state, &call, has_note);
+  }
   return 0;
 }
 
 SEC("fexit/ib_uverbs_write")
 int BPF_PROG(verbs_write, struct file* file, const char* buffer, long size, void* at, long result) {
-  struct trace_note note = {};
+  bool has_note;
+  struct thread_state* state = needs_a_look(result, &has_note);
 
-  if (globals.open_notes) take_note(&note);
-  if (result >= 0) return 0;
-  count_failure(device_of_file(file), TRACE_CALL_WRITE << 16 | command_in(buffer), result, &note);
+  if (state) {
+    struct call call = {result, device_of_file(file)};
+
+    read_write(&call, TRACE_CALL_WRITE, buffer, size);
+    end_call(state, &call, has_note);
+  }
   return 0;
 }
 
 SEC("fexit/ucma_write")
 int BPF_PROG(cm_write, struct file* file, const char* buffer, long size, void* at, long result) {
-  struct trace_note note = {};
+  bool has_note;
+  struct thread_state* state = needs_a_look(result, &has_note);
 
-  // Programs poll for events in a tight loop.
-  if (result >= 0 || (result == -EAGAIN && command_in(buffer) == CM_GET_EVENT)) return 0;
-  count_failure(TRACE_NO_DEVICE, TRACE_CALL_CM << 16 | command_in(buffer), result, &note);
+  if (state) {
+    struct call call = {result};
+
+    read_write(&call, TRACE_CALL_CM, buffer, size);
+    // Programs poll for events in a tight loop.
+    if (call.id != (TRACE_CALL_CM << 16 | CM_GET_EVENT)) end_call(state, &call, has_note);
+  }
   return 0;
 }

@@ -1,4 +1,5 @@
 // The members of the kernel's types that the programs read. libbpf finds their offsets in BTF.
+// Those of the RDMA modules' types are in trace_offset.
 #pragma once
 
 #include <linux/types.h>
@@ -61,7 +62,12 @@ struct rlimit {
   unsigned long rlim_cur;
 };
 
+typedef struct {
+  int counter;
+} atomic_t;
+
 struct signal_struct {
+  atomic_t live;
   struct rlimit rlim[16];
 };
 
@@ -73,7 +79,22 @@ struct mm_struct {
   atomic64_t pinned_vm;
 };
 
+struct user_namespace {
+  int level;
+};
+
+typedef struct {
+  __u64 val;
+} kernel_cap_t;
+
+struct cred {
+  kernel_cap_t cap_effective;
+  struct user_namespace* user_ns;
+};
+
 struct task_struct {
+  int exit_code;
+  const struct cred* cred;
   int pid;
   int tgid;
   struct task_struct* group_leader;
@@ -87,83 +108,6 @@ struct task_struct {
 
 struct file {
   void* private_data;
-};
-
-enum rdma_driver_id { RDMA_DRIVER_MLX5 = 1 };
-
-struct ib_device_ops {
-  enum rdma_driver_id driver_id;
-};
-
-struct ib_device {
-  struct ib_device_ops ops;
-  __u32 index;
-  struct rdmacg_device cg_device;
-};
-
-struct rdma_restrack_entry {
-  bool valid;
-  __u32 id;
-};
-
-struct ib_ucontext {
-  struct ib_device* device;
-  struct rdma_restrack_entry res;
-};
-
-struct rdma_cm_id {
-  struct ib_device* device;
-};
-
-struct rdma_id_private {
-  struct rdma_restrack_entry res;
-};
-
-struct ib_pd {
-  struct rdma_restrack_entry res;
-};
-
-struct ib_cq {
-  struct rdma_restrack_entry res;
-};
-
-struct ib_qp {
-  struct rdma_restrack_entry res;
-};
-
-struct ib_srq {
-  struct rdma_restrack_entry res;
-};
-
-struct ib_mr {
-  struct rdma_restrack_entry res;
-};
-
-struct ib_uverbs_device {
-  struct ib_device* ib_dev;
-};
-
-struct ib_uverbs_file {
-  struct ib_uverbs_device* device;
-  struct ib_ucontext* ucontext;
-};
-
-struct uverbs_attr_bundle {
-  struct ib_uverbs_file* ufile;
-};
-
-struct uverbs_api_object {
-  __u32 id;
-};
-
-struct ib_uobject {
-  struct ib_ucontext* context;
-  void* object;
-  const struct uverbs_api_object* uapi_object;
-};
-
-struct devx_obj {
-  __u64 obj_id;
 };
 
 #ifdef __TARGET_ARCH_x86

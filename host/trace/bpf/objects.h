@@ -3,8 +3,10 @@
 #pragma once
 
 #include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/ib_user_ioctl_verbs.h>
 
 #include "host/trace/bpf/sites.h"
+#include "host/trace/bpf/suspects.h"
 
 // Newer than some of the headers that this is built with, or a driver's own.
 enum { OBJECT_DMABUF = 18, MLX5_DEVX_OBJ = 0x1001, MLX5_CMD_FD = 0x1004, MLX5_EVENT_FD = 0x1005 };
@@ -17,36 +19,23 @@ MAP(untracked, HASH, __u64, struct trace_object, TRACE_MAX_UNTRACKED, BPF_F_NO_P
 // it is freed on another CPU it enters all the same, which is harmless, as its id is not used
 // again.
 MAP(newest_mr, PERCPU_ARRAY, __u32, struct trace_newest, 1, 0);
-// When a thread's latest creation began. An array costs a fraction of task storage. If two threads
-// share a slot at the same moment, one registration is not timed.
-#define BEGINNINGS 16384
-struct beginning {
-  __u64 thread;
-  __u64 time;
-};
-MAP(beginnings, ARRAY, __u32, struct beginning, BEGINNINGS, 0);
-
-INLINE struct beginning* beginning_of(__u32 thread) {
-  __u32 slot = thread % BEGINNINGS;
-
-  return bpf_map_lookup_elem(&beginnings, &slot);
-}
+// TRACE_DEVX_ID, which is here since mlx5_ib can be loaded after these programs.
+MAP(devx_id_offset, ARRAY, __u32, __u32, 1, 0);
 
 INLINE void note_beginning(void) {
   __u32 thread = bpf_get_current_pid_tgid();
-  struct beginning* began = beginning_of(thread);
+  struct thread_state* state = state_of(thread);
 
-  if (began) *began = (struct beginning){thread, bpf_ktime_get_ns()};
+  if (!state) return;
+  state->creating = thread;
+  state->creation_began = bpf_ktime_get_ns();
 }
 
-INLINE void time_registration(struct trace_creations* count, struct task_struct* task) {
-  struct beginning* began = beginning_of(task->pid);
-  __u64 nanoseconds;
+INLINE void time_registration(struct trace_creations* count, struct thread_state* state) {
+  __u64 nanoseconds = bpf_ktime_get_ns() - state->creation_began;
   int bucket = 0;
 
-  if (!began || began->thread != (__u32)task->pid) return;
-  nanoseconds = bpf_ktime_get_ns() - began->time;
-  began->thread = 0;
+  state->creating = 0;
   for (__u64 end = TRACE_FIRST_BUCKET; bucket < TRACE_BUCKETS - 1 && nanoseconds > end; end *= 4) {
     ++bucket;
   }
@@ -67,12 +56,18 @@ INLINE struct trace_object describe_object(struct task_struct* task, __u32 devic
 
 INLINE void count_creation(struct task_struct* task, const struct trace_object* object) {
   struct trace_count_key key = {.device = object->device, .what = object->kind};
+  __u32 thread = task->pid;
+  struct thread_state* state = state_of(thread);
   struct trace_creations* count;
 
+  if (!state) return;
+  if (has_open_failures(state, thread)) note_progress(state, ANY_CREATION);
   name_caller(&key, task);
   count = count_in(&creations, &key, &no_creations);
-  if (count) __sync_fetch_and_add(&count->count, 1);
-  if (count && object->kind == UVERBS_OBJECT_MR) time_registration(count, task);
+  if (!count) return;
+  __sync_fetch_and_add(&count->count, 1);
+  if (object->kind == UVERBS_OBJECT_MR && state->creating == thread)
+    time_registration(count, state);
 }
 
 INLINE void list_object(void* list, __u64 address, const struct trace_object* object) {
@@ -94,46 +89,56 @@ INLINE void list_mr(__u64 address, const struct trace_object* object) {
 }
 
 // Null for a type that nldev does not list.
-INLINE struct rdma_restrack_entry* entry_of(__u32 type, void* object) {
-  if (type == UVERBS_OBJECT_MR) return object + bpf_core_field_offset(struct ib_mr, res);
-  if (type == UVERBS_OBJECT_QP) return object + bpf_core_field_offset(struct ib_qp, res);
-  if (type == UVERBS_OBJECT_CQ) return object + bpf_core_field_offset(struct ib_cq, res);
-  if (type == UVERBS_OBJECT_PD) return object + bpf_core_field_offset(struct ib_pd, res);
-  if (type == UVERBS_OBJECT_SRQ && bpf_core_field_exists(struct ib_srq, res)) {
-    return object + bpf_core_field_offset(struct ib_srq, res);
-  }
+INLINE void* entry_of(__u32 type, void* object) {
+  if (type == UVERBS_OBJECT_MR) return MEMBER(object, TRACE_MR_ENTRY);
+  if (type == UVERBS_OBJECT_QP) return MEMBER(object, TRACE_QP_ENTRY);
+  if (type == UVERBS_OBJECT_CQ) return MEMBER(object, TRACE_CQ_ENTRY);
+  if (type == UVERBS_OBJECT_PD) return MEMBER(object, TRACE_PD_ENTRY);
+  if (type == UVERBS_OBJECT_SRQ) return MEMBER(object, TRACE_SRQ_ENTRY);
   return 0;
 }
 
+// The firmware command that created it, or 0.
+INLINE __u32 opcode_of(void* devx) {
+  __u32 first = 0;
+  __u32* offset = bpf_map_lookup_elem(&devx_id_offset, &first);
+  __u64 id = 0;
+
+  if (offset && *offset) bpf_probe_read_kernel(&id, sizeof id, devx + *offset);
+  return id >> 32;
+}
+
 // 0 for a mere file descriptor, and for a type of a driver that is not decoded.
-INLINE __u32 untracked_kind(__u32 type, struct ib_device* device, struct devx_obj* devx) {
+INLINE __u32 untracked_kind(__u32 type, void* device, void* devx) {
   if (type < 1U << UVERBS_ID_NS_SHIFT) {
     bool is_file = type == UVERBS_OBJECT_COMP_CHANNEL || type == UVERBS_OBJECT_ASYNC_EVENT ||
                    type == OBJECT_DMABUF;
     return is_file ? 0 : type;
   }
-  if (device->ops.driver_id != RDMA_DRIVER_MLX5 || type == MLX5_CMD_FD || type == MLX5_EVENT_FD) {
+  if (READ(__u32, MEMBER(device, TRACE_DEVICE_OPS), TRACE_OPS_DRIVER) != RDMA_DRIVER_MLX5 ||
+      type == MLX5_CMD_FD || type == MLX5_EVENT_FD) {
     return 0;
   }
-  if (type != MLX5_DEVX_OBJ || !bpf_core_field_exists(devx->obj_id)) return type;
-  return (__u32)(BPF_CORE_READ(devx, obj_id) >> 32) << 16 | type;
+  return type == MLX5_DEVX_OBJ ? opcode_of(devx) << 16 | type : type;
 }
 
 SEC("fentry/rdma_alloc_commit_uobject")
-int BPF_PROG(commit, struct ib_uobject* handle) {
+int BPF_PROG(commit, void* handle) {
   struct task_struct* task = bpf_get_current_task_btf();
-  struct ib_device* device = handle->context->device;
+  void* device = LOAD(void*, LOAD(void*, handle, TRACE_HANDLE_CONTEXT), TRACE_CONTEXT_DEVICE);
+  void* made = LOAD(void*, handle, TRACE_HANDLE_OBJECT);
   // Some kernels' BTF leaves this pointer without a type, so it cannot be followed directly.
-  const struct uverbs_api_object* type = handle->uapi_object;
-  struct trace_object object = describe_object(task, device->index, BPF_CORE_READ(type, id), 0);
-  struct rdma_restrack_entry* entry = entry_of(object.kind, handle->object);
+  __u32 type = READ(__u32, LOAD(void*, handle, TRACE_HANDLE_TYPE), TRACE_TYPE_ID);
+  struct trace_object object =
+      describe_object(task, LOAD(__u32, device, TRACE_DEVICE_INDEX), type, 0);
+  void* entry = entry_of(type, made);
 
-  if (!entry) object.kind = untracked_kind(object.kind, device, handle->object);
+  if (!entry) object.kind = untracked_kind(type, device, made);
   if (!object.kind || object.pid == globals.own_pid) return 0;
   count_creation(task, &object);
-  object.id = entry ? BPF_CORE_READ(entry, id) : __sync_fetch_and_add(&globals.serial, 1);
+  object.id = entry ? READ(__u32, entry, TRACE_ENTRY_ID) : __sync_fetch_and_add(&globals.serial, 1);
   // An entry that was never added has the id 0, as has the first of a table.
-  if (entry && object.id == 0 && !BPF_CORE_READ(entry, valid)) return 0;
+  if (entry && object.id == 0 && !READ(bool, entry, TRACE_ENTRY_VALID)) return 0;
   object.site = site_of(task, &object);
   if (object.kind == UVERBS_OBJECT_MR) {
     list_mr((__u64)handle, &object);

@@ -8,7 +8,7 @@
 // Every creation begins with this charge, so it also starts the clock, which spares an attach
 // point.
 SEC("fexit/ib_rdmacg_try_charge")
-int BPF_PROG(charge, void* object, struct ib_device* device, int resource, int error) {
+int BPF_PROG(charge, void* object, void* device, int resource, int error) {
   if (error == -EAGAIN) note_cgroup(device, resource);
   if (!error) note_beginning();
   return 0;

@@ -1,0 +1,90 @@
+#include "exporter/commands/detach.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <optional>
+#include <tuple>
+
+#include "host/privileges.hpp"
+
+namespace rdma {
+namespace {
+
+// How long a child that is ending is waited for, so that it is normally reaped here.
+constexpr timespec kLastWait{0, 500'000'000};
+// `capture` may need this long to finish its pass and write its file.
+constexpr timespec kWaitAfterSignal{30, 0};
+
+pid_t waiting_parent = 0;
+
+[[noreturn]] void die_of(int signal) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  std::ignore = std::signal(signal, SIG_DFL);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  std::ignore = std::raise(signal);
+  std::_Exit(128 + signal);
+}
+
+[[noreturn]] void wait_for(pid_t child, const sigset_t& signals, bool child_handles_signals) {
+  std::optional<int> status;
+  int ending_signal = 0;
+  while (true) {
+    siginfo_t info{};
+    const timespec* const patience = ending_signal != 0 ? &kWaitAfterSignal : nullptr;
+    const bool is_ending = status || (ending_signal != 0 && !child_handles_signals);
+    const int signal = ::sigtimedwait(&signals, &info, is_ending ? &kLastWait : patience);
+    if (int end = 0; ::waitpid(child, &end, WNOHANG) == child) {
+      if (WIFSIGNALED(end)) die_of(WTERMSIG(end));
+      std::_Exit(WEXITSTATUS(end));
+    }
+    if (signal < 0 && errno == EAGAIN) status ? std::_Exit(*status) : die_of(ending_signal);
+    if (signal == SIGUSR2 && info.si_pid == child) status = info.si_value.sival_int;
+    if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP) {
+      ending_signal = signal;
+      ::kill(child, signal);
+    }
+  }
+}
+
+}  // namespace
+
+void continue_in_child(bool handles_signals) {
+  sigset_t signals;
+  sigset_t before;
+  sigemptyset(&signals);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) {
+    // Under nohup, or in the background of a script, some are ignored.
+    struct sigaction action {};
+    ::sigaction(signal, nullptr, &action);
+    if (action.sa_handler != SIG_IGN || handles_signals) sigaddset(&signals, signal);
+  }
+  sigaddset(&signals, SIGCHLD);
+  sigaddset(&signals, SIGUSR2);
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
+  pthread_sigmask(SIG_BLOCK, &signals, &before);
+  const pid_t parent = ::getpid();
+  const pid_t child = ::fork();
+  if (child > 0) {
+    std::ignore = keep_only({});
+    wait_for(child, signals, handles_signals);
+  }
+  // If there can be no child, the command runs here.
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (child < 0) return;
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() != parent) std::_Exit(EXIT_FAILURE);
+  waiting_parent = parent;
+}
+
+void send_exit_status(int status) {
+  if (waiting_parent != 0) ::sigqueue(waiting_parent, SIGUSR2, {.sival_int = status});
+}
+
+}  // namespace rdma
