@@ -54,7 +54,8 @@ void DriverFiles::judge_loss(const Context& context, const Path& folder, std::si
   const bool has_lost_some = refused > 0 && given < most;
   const bool lacks_most = refused > given && (given == 0 || context.device.adapter.empty());
   report.is_incomplete = report.is_incomplete || has_lost_some || lacks_most;
-  context.adapter->note_refusal(folder.relative, has_lost_some, context.host.now());
+  const bool refuses_all = refused > 1 && given == 0 && folder.relative.ends_with("hw_counters");
+  context.adapter->note_refusal(folder.relative, has_lost_some || refuses_all, context.host.now());
 }
 
 std::optional<NamedValues> DriverFiles::counters(const Context& context, const Path& folder,

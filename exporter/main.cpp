@@ -31,12 +31,10 @@ int run(std::vector<std::string> arguments) {
   options->scraper.build = {EXPORTER_VERSION, EXPORTER_REVISION};
   const rdma::Command command = options->command;
   if (command != serve) std::ranges::for_each(options->warnings, rdma::complain);
-  // A shell suspends and resumes the process that it started, so that one must hold the screen.
-  const bool takes_screen = command == top && ::isatty(STDOUT_FILENO) != 0;
-  if (command != serve && command != help && command != version && !takes_screen &&
-      options->replay.empty()) {
-    rdma::continue_in_child(command == capture);
-  }
+  // `capture`, and `top` on a screen, run until they get a signal, which must reach them directly.
+  const bool answers_once = command == print || command == show || command == check ||
+                            command == doctor || (command == top && ::isatty(STDOUT_FILENO) == 0);
+  if (answers_once && options->replay.empty()) rdma::continue_in_child();
   switch (command) {
     case serve:
       rdma::serve(std::move(*options));

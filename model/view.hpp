@@ -17,7 +17,7 @@ inline constexpr std::string_view kUnsizedNote =
     "+ and MRs whose length the driver does not report";
 
 inline constexpr std::string_view kDevxNote =
-    "DEVX objects, such as UCX's QPs, are counted only by an exporter that runs with --trace.";
+    "DEVX objects, such as UCX's QPs, are missing. They come from an exporter with --trace.";
 
 // A share of fewer objects than this counts little in a holder's weight.
 inline constexpr double kLeastObjects = 1000;

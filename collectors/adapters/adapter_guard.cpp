@@ -18,22 +18,35 @@ constexpr Duration kRefusalStands = 15min;
 
 Time time_of(const CommandTimeout& timeout) { return Time(std::chrono::seconds(timeout.seconds)); }
 
-}  // namespace
-
-unsigned AdapterGuard::slots_lost_since(Time time) const {
+// Of the timeouts that are certain, or with a name, of those that this collector doubts.
+struct Losses {
   unsigned slots = 0;
-  for (const CommandTimeout& one : timeouts_) slots += time_of(one) >= time ? one.slots : 0;
-  return slots;
+  Time pause_ends = Time::min();
+};
+
+Losses losses_in(const CommandTimeouts& timeouts, std::string_view doubted_by, Time now) {
+  Losses losses;
+  std::size_t in_a_day = 0;
+  for (const CommandTimeout& one : timeouts) {
+    if (one.doubted_by != doubted_by) continue;
+    losses.slots += one.slots;
+    // One slow call says little, however slow it was.
+    if (now - time_of(one) < 24h) in_a_day += doubted_by.empty() ? one.slots : 1;
+    losses.pause_ends = time_of(one) + kPauses.at(std::min(in_a_day, kPauses.size() - 1));
+  }
+  return losses;
 }
 
-std::optional<Error> AdapterGuard::objection(Time now) const {
-  if (slots_lost_since(Time::min()) >= kMaxLostSlots) {
+}  // namespace
+
+std::optional<Error> AdapterGuard::objection(Time now, std::string_view collector) const {
+  const Losses certain = losses_in(timeouts_, "", now);
+  if (certain.slots >= kMaxLostSlots) {
     return Error{Reason::timed_out,
                  "firmware commands keep timing out, so the adapter is not asked again until its "
                  "driver resets it"};
   }
-  if (!timeouts_.empty() &&
-      now < time_of(timeouts_.back()) + kPauses.at(slots_lost_since(now - 24h))) {
+  if (now < std::max(certain.pause_ends, losses_in(timeouts_, collector, now).pause_ends)) {
     return Error{Reason::timed_out,
                  "a call to the adapter took as long as a firmware timeout, so it is left alone "
                  "for a while"};
@@ -44,11 +57,11 @@ std::optional<Error> AdapterGuard::objection(Time now) const {
   return std::nullopt;
 }
 
-Result<AdapterGuard::Call> AdapterGuard::begin_call(Host& clock) {
+Result<AdapterGuard::Call> AdapterGuard::begin_call(Host& clock, std::string_view collector) {
   std::unique_lock lock(mutex_);
   while (true) {
     const Time now = clock.now();
-    if (auto error = objection(now)) return fail(std::move(*error));
+    if (auto error = objection(now, collector)) return fail(std::move(*error));
     // After a timeout each call is a probe, and may cost a slot.
     if (calls_.size() < (timeouts_.empty() ? kCallsAtOnce : 1)) {
       return calls_.insert(calls_.end(), now);

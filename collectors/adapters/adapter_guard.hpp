@@ -14,8 +14,11 @@ namespace rdma {
 struct CommandTimeout {
   std::uint64_t seconds = 0;  // when, on the monotonic clock
   unsigned slots = 1;
-  // Set if the call may only have been slow. That collector's next good run clears the record.
+  // Set if the call succeeded, and may only have been slow. The record then holds back only that
+  // collector, until its next good run.
   std::string doubted_by;
+
+  bool operator==(const CommandTimeout&) const = default;
 
   template <typename Archive>
   friend void transfer(Archive& archive, CommandTimeout& timeout) {
@@ -39,7 +42,7 @@ class AdapterGuard {
   explicit AdapterGuard(CommandTimeouts known = {}) : timeouts_(std::move(known)) {}
 
   // Waits for its turn. Fails with Reason::timed_out while the adapter is to be left alone.
-  Result<Call> begin_call(Host& clock);
+  Result<Call> begin_call(Host& clock, std::string_view collector);
   void end_call(Call call, const std::optional<CommandTimeout>& timeout);
   void note_good_run(std::string_view collector);
   // A call that is overdue counts as one.
@@ -51,8 +54,7 @@ class AdapterGuard {
   bool refuses_counters(Time now) const;
 
  private:
-  std::optional<Error> objection(Time now) const;
-  unsigned slots_lost_since(Time time) const;
+  std::optional<Error> objection(Time now, std::string_view collector) const;
 
   mutable std::mutex mutex_;
   std::condition_variable call_ended_;

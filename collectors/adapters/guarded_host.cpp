@@ -21,7 +21,7 @@ bool can_reach_firmware(const Query& query) {
 
 bool GuardedHost::begin_call() {
   if (stoppage_) return false;
-  const auto call = guard_->begin_call(inner());
+  const auto call = guard_->begin_call(inner(), spec_.name);
   if (call) {
     call_ = *call;
   } else {
@@ -41,8 +41,9 @@ bool GuardedHost::end_call(Ending ending) {
       (ending != Ending::success || spec_.commands == Commands::go_on_after_errors)) {
     timeout = {whole_seconds(time)};
     if (ending != Ending::first_error) {
-      timeout->slots = static_cast<unsigned>(std::min<Duration::rep>(
-          length / AdapterGuard::kShortestTimeout, AdapterGuard::kMaxSlotsOfACall));
+      const Duration each = length < kUsualTimeout ? AdapterGuard::kShortestTimeout : kUsualTimeout;
+      timeout->slots = static_cast<unsigned>(
+          std::min<Duration::rep>(length / each, AdapterGuard::kMaxSlotsOfACall));
     }
     if (ending == Ending::success && length < kUsualTimeout) timeout->doubted_by = spec_.name;
     stoppage_ = {Reason::timed_out, "a call to the adapter took as long as a firmware timeout"};

@@ -111,8 +111,10 @@ const char* cause_of(int error, std::uint32_t check) {
     case TRACE_CHECK_FIRMWARE_LIMIT:
       return "device";
     case TRACE_CHECK_PIN:
+      // Below the memlock limit, ENOMEM means that the kernel lacks memory. EINVAL is for the
+      // length.
+      return error == ENOMEM || error == EINVAL ? "other" : "address";
     case TRACE_CHECK_DMABUF:
-      // Below the memlock limit, ENOMEM means that the kernel itself lacks memory.
       return error == ENOMEM ? "other" : "address";
     default:
       return "other";

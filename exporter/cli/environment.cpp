@@ -46,6 +46,18 @@ const FlagSyntax& nearest_flag(const std::string& name, const std::vector<FlagSy
   });
 }
 
+// Other programs' words for a setting count for more than the spelling.
+std::string flag_meant_by(const std::string& name, const std::vector<FlagSyntax>& flags) {
+  if (RE2::PartialMatch(name,
+                        "(?i)tls|ssl|https|cert|crt|pem|key|auth|user|pass|pwd|cred|secret|token|(^"
+                        "|_)ca(_|$)|conf")) {
+    return "web.config.file";
+  }
+  if (RE2::PartialMatch(name, "(?i)bind|listen|addr|(^|_)(host|ip)(_|$)"))
+    return "web.listen-address";
+  return nearest_flag(name, flags).name;
+}
+
 }  // namespace
 
 std::string variable_of(const std::string& flag) {
@@ -82,9 +94,7 @@ std::vector<UnknownVariable> unknown_variables(const Environment& environment,
         std::ranges::any_of(flags, is_read)) {
       continue;
     }
-    const bool names_a_secret = RE2::PartialMatch(
-        name, "(?i)tls|ssl|https|cert|key|auth|passw|secret|token|(^|_)ca(_|$)|conf");
-    const std::string nearest = names_a_secret ? "web.config.file" : nearest_flag(name, flags).name;
+    const std::string nearest = flag_meant_by(name, flags);
     unknown.push_back(
         {variable + " is not a known variable; the nearest is " + variable_of(nearest),
          nearest == "web.config.file" || nearest == "web.listen-address"});

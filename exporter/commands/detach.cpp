@@ -17,8 +17,6 @@ namespace {
 
 // How long a child that is ending is waited for, so that it is normally reaped here.
 constexpr timespec kLastWait{0, 500'000'000};
-// `capture` may need this long to finish its pass and write its file.
-constexpr timespec kWaitAfterSignal{30, 0};
 
 pid_t waiting_parent = 0;
 
@@ -32,14 +30,13 @@ pid_t waiting_parent = 0;
   std::_Exit(128 + signal);
 }
 
-[[noreturn]] void wait_for(pid_t child, const sigset_t& signals, bool child_handles_signals) {
+[[noreturn]] void wait_for(pid_t child, const sigset_t& signals) {
   std::optional<int> status;
   int ending_signal = 0;
   while (true) {
     siginfo_t info{};
-    const timespec* const patience = ending_signal != 0 ? &kWaitAfterSignal : nullptr;
-    const bool is_ending = status || (ending_signal != 0 && !child_handles_signals);
-    const int signal = ::sigtimedwait(&signals, &info, is_ending ? &kLastWait : patience);
+    const bool is_ending = status || ending_signal != 0;
+    const int signal = ::sigtimedwait(&signals, &info, is_ending ? &kLastWait : nullptr);
     if (int end = 0; ::waitpid(child, &end, WNOHANG) == child) {
       if (WIFSIGNALED(end)) die_of(WTERMSIG(end));
       std::_Exit(WEXITSTATUS(end));
@@ -55,7 +52,7 @@ pid_t waiting_parent = 0;
 
 }  // namespace
 
-void continue_in_child(bool handles_signals) {
+void continue_in_child() {
   sigset_t signals;
   sigset_t before;
   sigemptyset(&signals);
@@ -63,7 +60,7 @@ void continue_in_child(bool handles_signals) {
     // Under nohup, or in the background of a script, some are ignored.
     struct sigaction action {};
     ::sigaction(signal, nullptr, &action);
-    if (action.sa_handler != SIG_IGN || handles_signals) sigaddset(&signals, signal);
+    if (action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
   }
   sigaddset(&signals, SIGCHLD);
   sigaddset(&signals, SIGUSR2);
@@ -73,7 +70,7 @@ void continue_in_child(bool handles_signals) {
   const pid_t child = ::fork();
   if (child > 0) {
     std::ignore = keep_only({});
-    wait_for(child, signals, handles_signals);
+    wait_for(child, signals);
   }
   // If there can be no child, the command runs here.
   pthread_sigmask(SIG_SETMASK, &before, nullptr);

@@ -4,9 +4,8 @@ namespace rdma {
 
 // A process does not end while one of its threads is stuck in a driver, and its caller waits. So a
 // command goes on in a child, and the process that the caller knows ends as soon as the child has
-// its exit status. Returns in the child. Call it before any thread starts. A command that
-// `handles_signals` gets time to end by itself after one.
-void continue_in_child(bool handles_signals);
+// its exit status. Returns in the child. Call it before any thread starts.
+void continue_in_child();
 
 // Does nothing in a process that is no such child.
 void send_exit_status(int status);

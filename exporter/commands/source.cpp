@@ -57,6 +57,15 @@ void Source::open_this_host(Options& options) {
   auto& known = options.scraper.known_timeouts;
   if (!options.state_directory.empty()) known = read_timeouts(options.state_directory, *host_);
   known.merge(read_timeouts(kUnitStateDirectory, *host_));
+  if (options.command == Command::serve) return;
+  // A health check may run every minute, and each run would cost a hung adapter more slots.
+  const std::string directory =
+      options.state_directory.empty() ? kUnitStateDirectory : options.state_directory;
+  options.scraper.keep_timeouts = [directory,
+                                   host = host_](const AdapterGuards::Timeouts& timeouts) {
+    ::mkdir(directory.c_str(), 0755);
+    std::ignore = write_timeouts(directory, *host, timeouts);
+  };
 }
 
 Source::Source(Options& options) {
@@ -126,8 +135,8 @@ Capabilities capabilities_needed_by(const Options& options) {
   Capabilities needed = {CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH};
   if (options.scraper.enabled.contains(find_collector("netns"))) needed.insert(CAP_SYS_ADMIN);
   // Root may name a file, or a state directory, below a user's directory.
-  if (!options.output.empty() || belongs_to_another(options.state_directory))
-    needed.insert(CAP_DAC_OVERRIDE);
+  if (!options.output.empty()) needed.insert(CAP_DAC_OVERRIDE);
+  if (belongs_to_another(options.state_directory)) needed.insert({CAP_DAC_OVERRIDE, CAP_CHOWN});
   const auto is_privileged = [](const ListenAddress& one) {
     return one.port > 0 && one.port < 1024;
   };
@@ -139,9 +148,13 @@ Capabilities capabilities_needed_by(const Options& options) {
 }
 
 HostView with_untracked_objects(HostView view, const Options& options) {
-  if (view.is_replay) return view;
-  const auto answer = ask_exporter(options.listen_addresses.at(0), kUntrackedPath);
+  if (view.is_replay || view.devices.empty()) return view;
+  const auto answer =
+      ask_exporter(options.listen_addresses.at(0), kUntrackedPath, options.scraper.timeout);
   if (answer) add_untracked_from(*answer, view);
+  if (!answer && answer.error().reason != Reason::vanished && view.may_hide_devx_objects()) {
+    complain(answer.error().message);
+  }
   return view;
 }
 

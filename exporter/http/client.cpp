@@ -6,8 +6,6 @@
 #include <array>
 #include <memory>
 
-#include "base/time.hpp"
-
 namespace rdma {
 namespace {
 
@@ -23,7 +21,10 @@ std::string host_to_ask(const ListenAddress& address) {
 
 }  // namespace
 
-Result<std::string> ask_exporter(const ListenAddress& address, std::string_view path) {
+Result<std::string> ask_exporter(const ListenAddress& address, std::string_view path,
+                                 Duration at_most) {
+  const auto patience =
+      std::chrono::ceil<std::chrono::milliseconds>(std::min<Duration>(at_most, kAnswerTimeout));
   const std::string host = host_to_ask(address);
   const std::string name = describe({host, address.port});
   std::array<char, 256> error{};
@@ -31,13 +32,14 @@ Result<std::string> ask_exporter(const ListenAddress& address, std::string_view 
       mg_connect_client(host.c_str(), address.port, 0, error.data(), error.size()),
       mg_close_connection);
   if (!connection) return fail(Reason::vanished, "no exporter listens at " + name);
-  const Time deadline = Clock::now() + kAnswerTimeout;
+  const Time deadline = Clock::now() + patience;
   const std::string request = fmt::format(
       "GET {} HTTP/1.1\r\nHost: {}\r\nX-Prometheus-Scrape-Timeout-Seconds: {}\r\n"
       "Connection: close\r\n\r\n",
       path, name, kScrapeTimeout.count());
   if (mg_write(connection.get(), request.data(), request.size()) < 0 ||
-      mg_get_response(connection.get(), error.data(), error.size(), kAnswerTimeout.count()) < 0) {
+      mg_get_response(connection.get(), error.data(), error.size(),
+                      static_cast<int>(patience.count())) < 0) {
     return fail(Reason::failed, name + " uses TLS or does not answer");
   }
   if (const int status = mg_get_response_info(connection.get())->status_code; status != 200) {

@@ -135,6 +135,10 @@ void Scraper::close_pass(const std::shared_ptr<Pass>& pass) {
 HostView Scraper::scrape(const ScrapeRequest& request) {
   const std::shared_ptr<Pass> pass = join_pass();
   const Gathered gathered = Scrape(*this, request, pass).run();
+  if (config_.keep_timeouts) {
+    const AdapterGuards::Timeouts timeouts = adapters_.timeouts(environment_.host->now());
+    if (timeouts != config_.known_timeouts) config_.keep_timeouts(timeouts);
+  }
   // A captured pass can be read only once, so its results are reused until the next pass.
   if (!config_.is_replay) close_pass(pass);
   return assemble(gathered, config_.settings, model_.trace(),

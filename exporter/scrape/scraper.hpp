@@ -15,6 +15,8 @@ struct ScraperConfig {
   BuildInfo build;
   bool is_replay = false;
   AdapterGuards::Timeouts known_timeouts;  // which another run of the exporter has met
+  // Is told of them after a scrape, if they have changed. May be null.
+  std::function<void(const AdapterGuards::Timeouts&)> keep_timeouts;
 };
 
 struct ScrapeRequest {

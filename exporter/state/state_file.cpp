@@ -112,7 +112,7 @@ Result<Descriptor> lock_state(const std::string& directory) {
     std::ignore = ::fchown(lock.get(), owner.st_uid, owner.st_gid);
   }
   if (!lock && errno == EEXIST) lock = Descriptor(::open(path.c_str(), kFlags));
-  if (!lock) return fail_with_errno(errno, "cannot write " + path);
+  if (!lock) return fail_with_errno(errno, "cannot lock " + state_path(directory));
   if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
   if (errno != EWOULDBLOCK) return fail_with_errno(errno, "cannot lock " + path);
   return fail(Reason::failed, "another exporter keeps its state in " + directory);

@@ -50,7 +50,13 @@ Result<void> StateKeeper::save_changes() {
   if (!lock_) lock_ = lock_state(directory_);
   if (!lock_) return fail(lock_.error());
   if (!saved_revision_) remove_partial_states(directory_);
-  auto written = write_timeouts(directory_, *host_, adapters_.timeouts(host_->now()));
+  // Only when they have changed, since commands write that file too.
+  Result<void> written;
+  if (auto timeouts = adapters_.timeouts(host_->now()); timeouts != saved_timeouts_) {
+    written = write_timeouts(directory_, *host_, timeouts).map([&] {
+      saved_timeouts_ = std::move(timeouts);
+    });
+  }
   const std::uint64_t revision = model_.revision();
   if (!written || revision == saved_revision_) return written;
   return write_state(directory_, *host_, model_).map([&] { saved_revision_ = revision; });

@@ -39,6 +39,7 @@ class StateKeeper {
   Result<Descriptor> lock_;  // taken before the state is read
   const Result<void> restored_;
   std::optional<std::uint64_t> saved_revision_;
+  AdapterGuards::Timeouts saved_timeouts_;
   bool has_logged_a_failure_ = false;
 
   std::mutex mutex_;

@@ -100,8 +100,10 @@ std::pair<std::string, std::string> explain(const FailedCalls& calls) {
   }
   if (calls.cause == "network") return explain_network(calls);
   if (calls.firmware_status) return explain_firmware(calls);
+  if (calls.device.empty())
+    return {"The reason is not known.", "Look up the error in the call's manual page."};
   return {
-      fmt::format("The reason is not known: the kernel gave none beyond {}.", calls.error),
+      "The reason is not known.",
       "Look up the error in the call's manual page, and compare the arguments with the device's "
       "limits in `ibv_devinfo -v`."};
 }

@@ -128,6 +128,10 @@ class Judge {
       }
     }
     verdict_.summary += ", no objects of the chosen processes";
+    const auto is_idle = [](const Holder* one) { return one->owner.id.is_idle(); };
+    if (std::ranges::any_of(view_.ranked_holders(), is_idle)) {
+      verdict_.summary += " apart from any idle contexts";
+    }
   }
 
   // An epilog or a check of the hardware must not drain a node for the leak of some other job.

@@ -93,9 +93,14 @@ Result<void> CountReader::add_open_failures(TraceDigest& digest) {
       if (open.thread == 0) continue;
       used_places_.insert(open.key.place);
       if (!has_ended && milliseconds_since(open.first_time) < time_to_go_on) continue;
-      digest.open_failures.push_back({failure_of(open.key, open.last, digest),
-                                      open.is_at_limit != 0, milliseconds_since(open.first_time),
-                                      milliseconds_since(open.last.time)});
+      // Only an end that follows at once can still be laid to a failure that was passed.
+      const bool is_passed = open.is_passed != 0;
+      if (is_passed && (!has_ended || milliseconds_since(open.last.time) >= time_to_go_on))
+        continue;
+      digest.open_failures.push_back(
+          {failure_of(open.key, open.last, digest), open.is_at_limit != 0 && !is_passed,
+           milliseconds_since(is_passed ? open.last.time : open.first_time),
+           milliseconds_since(open.last.time)});
       if (has_ended)
         digest.open_failures.back().wait_status = static_cast<std::uint32_t>(suspect.wait_status);
     }

@@ -157,7 +157,8 @@ struct trace_failures {
 struct trace_open_failure {
   struct trace_count_key key;
   __u32 thread;  // 0 if the entry is free
-  __u32 is_at_limit;
+  __u16 is_at_limit;
+  __u16 is_passed;  // the same call has succeeded since, which a program can still die of
   __u64 first_time;
   struct trace_call last;
 };

@@ -62,5 +62,18 @@ TEST_CASE_METHOD(HungAdapter, "A restarted exporter goes on with the count of lo
   CHECK(lost_slots == 8);
 }
 
+TEST_CASE("A call that was only slow holds back its own collector, and never for good") {
+  FakeHost clock;
+  AdapterGuard guard;
+  for (int round = 0; round < 10; ++round) {
+    const auto call = guard.begin_call(clock, "netdev");
+    REQUIRE(call);
+    guard.end_call(*call, CommandTimeout{whole_seconds(clock.now()), 4, "netdev"});
+    CHECK(!guard.begin_call(clock, "netdev"));
+    guard.end_call(guard.begin_call(clock, "ports").value(), std::nullopt);
+    clock.advance(std::chrono::hours(13));
+  }
+}
+
 }  // namespace
 }  // namespace rdma

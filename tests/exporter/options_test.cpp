@@ -26,8 +26,9 @@ TEST_CASE("An unknown variable is named with the nearest known one") {
 }
 
 TEST_CASE("An unknown variable that may be meant to keep clients out stops the server") {
-  const std::string name = GENERATE("WEB_CONFIG", "WEBCONFIG_FILE", "TLS_CERT", "BASIC_AUTH",
-                                    "PASSWORD", "LISTEN_ADDRESS");
+  const std::string name =
+      GENERATE("WEB_CONFIG", "WEBCONFIG_FILE", "TLS_CERT", "BASIC_AUTH", "PASSWORD",
+               "LISTEN_ADDRESS", "BIND", "WEB_HOST", "USERNAME", "CRT");
   const Environment variables = {{"RDMA_EXPORTER_" + name, "web.yml"}};
   const auto served = options_from({}, variables);
   REQUIRE(!served);

@@ -52,5 +52,5 @@ def test_the_commands_show_who_holds_devx_qps(lab, traced):
     assert column("show", "DEVX_QP") == column("top --interval 200ms", "DEVX_QP") == "7"
     assert "also holds 7 devx_qp" in lab.command(f"show qp {traced.at} 2>&1")[1]
     assert "devx_qp" in fetch(traced.exporter.port, "/").body.decode()
-    assert "only by an exporter that runs with --trace" in lab.command("show")[1]
+    assert "from an exporter with --trace" in lab.command("show")[1]
     assert "--trace" not in lab.command(f"show {traced.at}")[1]

@@ -62,6 +62,25 @@ def test_a_refusal_is_a_failure_that_is_not_repeated(lab, command, collector, me
     assert kernel_log(lab) == logged
 
 
+def test_a_refusal_from_before_the_start_is_not_repeated_either(lab):
+    lab.firmware("refuse QUERY_Q_COUNTER BAD_PARAM_ERR 0x77", adapter=1)
+    exporter = lab.patient_exporter(ONLY_SECOND)
+    for _ in range(4):
+        exporter.scrape(timeout=60)
+    logged = kernel_log(lab)
+    assert ("hw_counters", "mlx5_1") in exporter.scrape(timeout=60).failed()
+    assert kernel_log(lab) == logged
+
+
+def test_commands_alone_keep_count_of_lost_slots(lab):
+    lab.run("install -d -o 65534 /run/tmp/commands")
+    lab.undo_with("rm -r /run/tmp/commands")
+    lab.firmware("hang ACCESS_REG/PPCNT", adapter=1)
+    show = f"show counters --state.directory /run/tmp/commands {ONLY_SECOND} 2>&1"
+    assert [lab.command(show)[0] for _ in range(3)] == [1] * 3
+    assert 1 <= lost_slots(lab) <= 2
+
+
 def test_check_answers_its_caller_while_every_command_hangs(lab):
     lab.workload("mlx5_1", "qp=1,reset")
     lab.firmware("delay ALL 6", adapter=1)

@@ -33,8 +33,8 @@ def test_state_is_made_for_all_to_read_and_then_restored(serve, tmp_path):
     os.umask(umask)
     eventually((directory / FILE).exists)
     assert "state" not in stop(first)
-    assert [(file.name, file.stat().st_mode & 0o777) for file in directory.iterdir()] == [
-        (FILE, 0o644)]
+    assert {file.name: file.stat().st_mode & 0o777 for file in directory.iterdir()} == {
+        FILE: 0o644, "rdma-resource-exporter.lock": 0o600}
     assert 'msg="state restored"' in serve("--state.directory", directory).stderr.readline()
 
 

@@ -110,7 +110,7 @@ def test_ctrl_c_does_not_wait_for_a_stuck_pass(lab, exporter):
     lab.set_parameter("query_qp_stuck", 1)
     capture = lab.start("exec env --default-signal=INT rdma-resource-exporter capture "
                         "/run/tmp/interrupted --scrape.timeout 1h")
-    eventually(lambda: "D" in lab.guest.attempt(f"ps -Lo state= --ppid {capture.pid}")[1])
+    eventually(lambda: "D" in lab.run(f"ps -Lo state= -p {capture.pid}"))
     lab.run(f"kill -INT {capture.pid}")
     capture.until_logged("interrupted")
     assert lab.guest.attempt("ls /run/tmp/interrupted* 2>/dev/null")[0] != 0

@@ -123,17 +123,19 @@ def test_processes_that_die_at_once_are_counted_with_their_cause(scene, lab):
 def test_a_failure_that_the_program_gets_past_is_no_harm(scene, lab):
     small = "ulimit -l 64"
     lab.workload("rxe0", "try:huge-cq try:huge-qp qp=1 try:cm=1,192.0.2.99", name="prober")
+    lab.workload("rxe0", "pd=1 try:mr=1,0", name="empty")
     lab.workload("rxe0", "try:mr=1,1048576 mr=1", name="modest", before=small)
     lab.workload("rxe0", "try:mr=1,1048576 cq=1", name="stuck", before=small)
     dies(lab, "rxe0", "try:huge-qp exit=0", "content", status=0)
     dies(lab, "rxe0", "try:huge-qp qp=1 exit=1", "unrelated")
     dies(lab, "rxe0", "try:mr=1,1048576 exit=0", "resigned", small, status=0)
-    names = {"prober", "modest", "stuck", "content", "unrelated", "resigned"}
-    # It failed after the other two that still run, so their ten seconds have passed too.
+    dies(lab, "rxe0", "try:mr=1,1048576 mr=1 exit=1", "doomed", small)
+    names = {"prober", "empty", "modest", "stuck", "content", "unrelated", "resigned", "doomed"}
+    # It failed after the others that still run, so their ten seconds have passed too.
     eventually(lambda: harms(scene.exporter.scrape(), comm="stuck"), pause=1)
     metrics = scene.exporter.scrape()
     assert names <= {name for name, *_ in failures(metrics)}
-    assert names & {name for name, *_ in harms(metrics)} == {"stuck", "resigned"}
+    assert names & {name for name, *_ in harms(metrics)} == {"stuck", "resigned", "doomed"}
     (failure,) = lab.json(f"show failures {scene.at} --comm content")["failures"]
     assert "qp_type=RC max_send_wr=1073741824" in failure["arguments"]
     assert "No harm" in failure["outcome"] and "last_harmful_time_seconds" not in failure
@@ -143,11 +145,12 @@ def test_a_peer_that_does_not_answer_is_the_networks_fault(scene, lab):
     link = lab.device("rxe7", "veth")
     lab.run(f"ip address add 198.51.100.1/24 dev {link}")
     eventually(lambda: "ffff:c633:6401" in lab.run("cat /sys/class/infiniband/rxe7/ports/1/gids/1"))
-    dies(lab, "rxe7", "qp=1 rtr=1,198.51.100.9", "lonely")
+    dies(lab, "rxe7", "qp=1 try:rtr=1,198.51.100.9 qp=1 exit=1", "lonely")
     (failure,) = lab.json(f"show failures {scene.at} --comm lonely")["failures"]
     assert (failure["verb"], failure["errno"], failure["cause"], failure["peer"],
             failure["gid_index"]) == ("modify_qp", "ETIMEDOUT", "network", "198.51.100.9", 1)
     assert "the peer 198.51.100.9, from the local GID index 1" in failure["explanation"]
+    assert failure["exit_status"] == 1
 
 
 def test_memlock_is_not_blamed_where_it_does_not_apply(scene, lab):
@@ -209,6 +212,12 @@ def test_sigkill_leaves_nothing_attached(scene):
 
 def test_root_keeps_only_what_it_needs(lab):
     assert capabilities(lab.guest, lab.exporter(launcher="").pid) == FOR_CALL_SITES
+
+
+def test_root_leaves_a_users_state_directory_usable(lab):
+    lab.run("install -d -o 65534 /run/tmp/theirs")
+    lab.exporter("--state.directory /run/tmp/theirs", launcher="").kill()
+    assert lab.command("print --state.directory /run/tmp/theirs 2>&1 >/dev/null") == (0, "")
 
 
 def test_without_privilege_it_serves_and_says_why(lab):

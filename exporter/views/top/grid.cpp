@@ -67,6 +67,7 @@ Grid::Grid(const std::vector<const Row*>& rows, const Order& order, const Canvas
     }
     if (!column.is_rare || !place.is_empty || is_sorted(place)) places_.push_back(place);
   }
+  wanted_ = places_.size();
   narrow();
 }
 

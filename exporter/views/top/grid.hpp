@@ -13,7 +13,7 @@ class Grid {
   Line heading(bool has_focus) const;
   // A sum has no dash under the columns that are not summed.
   Line line(const Row& row, bool is_sum = false) const;
-  std::size_t hidden_columns() const { return columns_in(order_.pane).size() - places_.size(); }
+  std::size_t hidden_columns() const { return wanted_ - places_.size(); }
 
  private:
   struct Place {
@@ -31,6 +31,7 @@ class Grid {
   const Order order_;
   const Canvas canvas_;
   std::vector<Place> places_;
+  std::size_t wanted_ = 0;
 };
 
 }  // namespace rdma::topview

@@ -10,10 +10,9 @@
 
 #define CM_GET_EVENT 12
 #define NO_CALL 0
-#define WRITTEN(command) (TRACE_CALL_WRITE << 16 | (command))
 #define HEADER_BYTES 8
-#define QP_STATE_RESET 0
-#define QP_STATE_ERROR 6
+#define QP_STATE_RTR 2
+#define QP_STATE_RTS 3
 
 MAP(failures, HASH, struct trace_count_key, struct trace_failures, TRACE_MAX_COUNTS, 0);
 
@@ -148,14 +147,14 @@ INLINE void count_failure(struct thread_state* state, const struct call* call, b
   __sync_fetch_and_add(&count->count, 1);
 }
 
-// A program that gives up takes its QPs down on the way out.
-INLINE bool takes_qp_down(const struct call* call) {
-  __u8 state = QP_STATE_RESET;
+// A program also changes QPs to give up on them, or to try again.
+INLINE bool shows_progress(const struct call* call) {
+  __u8 state = 0;
 
-  if (call->id != WRITTEN(IB_USER_VERBS_CMD_MODIFY_QP)) return false;
+  if (call->id != MODIFY_QP) return true;
   bpf_probe_read_user(&state, sizeof state,
                       call->body + __builtin_offsetof(struct ib_uverbs_modify_qp, qp_state));
-  return state == QP_STATE_RESET || state == QP_STATE_ERROR;
+  return state == QP_STATE_RTR || state == QP_STATE_RTS;
 }
 
 // Null after the usual call, which has succeeded in a thread that has no open failure.
@@ -172,7 +171,7 @@ INLINE struct thread_state* needs_a_look(long result, bool* has_note) {
 INLINE void end_call(struct thread_state* state, const struct call* call, bool has_note) {
   if (call->result < 0) {
     count_failure(state, call, has_note);
-  } else if (!takes_qp_down(call)) {
+  } else if (shows_progress(call)) {
     note_progress(state, call->id);
   }
 }

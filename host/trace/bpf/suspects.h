@@ -3,9 +3,13 @@
 // that are still open when the process has ended or ten seconds have passed.
 #pragma once
 
+#include <rdma/ib_user_verbs.h>
+
 #include "host/trace/bpf/common.h"
 
 #define ANY_CREATION 0xFFFFFFFF
+#define WRITTEN(command) (TRACE_CALL_WRITE << 16 | (command))
+#define MODIFY_QP WRITTEN(IB_USER_VERBS_CMD_MODIFY_QP)
 
 MAP(suspects, HASH, __u64, struct trace_suspect, TRACE_MAX_SUSPECTS, BPF_F_NO_PREALLOC);
 MAP(blank_suspect, ARRAY, __u32, struct trace_suspect, 1, 0);
@@ -45,6 +49,8 @@ static __noinline struct trace_open_failure* open_failure(struct thread_state* s
 
     if (one->thread == thread && one->key.what == key->what && one->key.error == key->error &&
         one->key.check == key->check && one->key.device == key->device) {
+      if (one->is_passed) one->first_time = bpf_ktime_get_ns();
+      one->is_passed = false;
       return one;
     }
     if (time < oldest) chosen = one, oldest = time;
@@ -52,12 +58,13 @@ static __noinline struct trace_open_failure* open_failure(struct thread_state* s
   if (!chosen) return 0;
   chosen->key = *key;
   chosen->first_time = chosen->last.time = bpf_ktime_get_ns();
+  chosen->is_passed = false;
   chosen->thread = thread;
   return chosen;
 }
 
 // A thread has gone on when it creates an object, or a call succeeds that had failed. Only the
-// latter shows that it has got past a limit.
+// latter shows that it has got past a limit, or has reached a peer.
 static __noinline void note_progress(struct thread_state* state, __u32 call) {
   struct task_struct* task = bpf_get_current_task_btf();
   __u64 process = process_of(task);
@@ -73,7 +80,10 @@ static __noinline void note_progress(struct thread_state* state, __u32 call) {
     struct trace_open_failure* one = &suspect->failures[at];
 
     if (one->thread != thread) continue;
-    if (one->is_at_limit ? one->key.what == call : has_gone_on) {
+    if (one->is_at_limit || (one->key.check == TRACE_CHECK_NETWORK && one->key.what == MODIFY_QP)) {
+      one->is_passed |= one->key.what == call;
+      has_more |= !one->is_passed;
+    } else if (has_gone_on) {
       one->thread = 0;
     } else {
       has_more = true;
@@ -100,7 +110,7 @@ int BPF_PROG(thread_ended) {
   for (int at = 0; at < TRACE_OPEN_FAILURES; ++at) {
     const struct trace_open_failure* one = &suspect->failures[at];
 
-    matters |= one->thread && (one->is_at_limit || task->exit_code);
+    matters |= one->thread && ((one->is_at_limit && !one->is_passed) || task->exit_code);
   }
   suspect->wait_status = task->exit_code;
   suspect->end_time = bpf_ktime_get_ns();
