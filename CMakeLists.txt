@@ -71,7 +71,9 @@ add_layer(host rdma_model rdma_probes PkgConfig::mnl ${CMAKE_DL_LIBS} PkgConfig:
           PkgConfig::zlib nlohmann_json::nlohmann_json)
 add_layer(netlink rdma_host)
 add_layer(collectors rdma_netlink)
-add_layer(exporter rdma_collectors PkgConfig::prometheus CLI11::CLI11 spdlog::spdlog
+add_layer(findings rdma_netlink)
+include(cmake/finding_kinds.cmake)
+add_layer(exporter rdma_collectors rdma_findings PkgConfig::prometheus CLI11::CLI11 spdlog::spdlog
           OpenSSL::SSL PkgConfig::crypt PkgConfig::yaml)
 # ncurses' flags and macros are kept to the one file that uses it.
 target_link_libraries(rdma_exporter PRIVATE ${curses_LINK_LIBRARIES})

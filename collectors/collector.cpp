@@ -20,7 +20,7 @@ std::unique_ptr<Collector> make_stateless(Result<Report> (*collect)(const Contex
 }
 
 Result<Report> unless_empty(Report report) {
-  if (!report.ports.empty() || !report.counters.empty()) return report;
+  if (!std::holds_alternative<std::monostate>(report.found)) return report;
   if (!report.problems.empty()) return fail(report.problems.front());
   return fail(Reason::unsupported, "the device has none");
 }

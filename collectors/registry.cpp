@@ -20,15 +20,15 @@ constexpr CollectorSpec table(Lane lane, Role role, std::string_view description
 std::span<const CollectorSpec> all_collectors() {
   using namespace nldev;
   static constexpr auto kCollectors = std::to_array<CollectorSpec>({
-      {"devices", Stage::discovery, Lane::totals, Role::none, false, make_devices_collector,
-       "The devices of nldev and sysfs"},
-      {"netns", Stage::discovery, Lane::kernel, Role::none, false, make_netns_collector,
+      {collector::kDevices, Stage::discovery, Lane::totals, Role::none, false,
+       make_devices_collector, "The devices of nldev and sysfs"},
+      {collector::kNetns, Stage::discovery, Lane::kernel, Role::none, false, make_netns_collector,
        "The devices of other network namespaces, with --netns.all"},
-      {"trace", Stage::events, Lane::totals, Role::none, false, make_trace_collector,
+      {collector::kTrace, Stage::events, Lane::totals, Role::none, false, make_trace_collector,
        "Failed calls, creations and their call sites, with --trace"},
-      {"summary", Stage::totals, Lane::totals, Role::none, true, make_summary_collector,
+      {collector::kSummary, Stage::totals, Lane::totals, Role::none, true, make_summary_collector,
        "Each device's object counts and ceilings"},
-      {"limits", Stage::limits, Lane::adapter, Role::none, true, make_limits_collector,
+      {collector::kLimits, Stage::limits, Lane::adapter, Role::none, true, make_limits_collector,
        "Each device's advertised limits", Commands::go_on_after_errors},
       {"info", Stage::tables, Lane::kernel, Role::none, false, make_info_collector,
        "Each device's identity"},
@@ -44,23 +44,24 @@ std::span<const CollectorSpec> all_collectors() {
        "Objects that nldev does not list, by owner, with --trace"},
       {"frmr_pools", Stage::tables, Lane::kernel, Role::none, true, make_frmr_pools_collector,
        "Memory keys that the kernel keeps for fast registration"},
-      {"ports", Stage::tables, Lane::adapter, Role::none, false, make_ports_collector,
+      {collector::kPorts, Stage::tables, Lane::adapter, Role::none, false, make_ports_collector,
        "Port states and rates", Commands::end_at_an_error},
       {"pcie", Stage::tables, Lane::adapter, Role::none, false, make_pcie_collector,
        "Each adapter's PCIe link, its errors and its NUMA node"},
-      {"port_counters", Stage::tables, Lane::adapter, Role::none, false,
+      {collector::kPortCounters, Stage::tables, Lane::adapter, Role::none, false,
        make_port_counters_collector, "InfiniBand performance counters", Commands::end_at_an_error},
-      {"hw_counters", Stage::tables, Lane::adapter, Role::none, false, make_hw_counters_collector,
-       "The driver's port and device counters", Commands::go_on_after_errors},
-      {"netdev", Stage::tables, Lane::adapter, Role::none, false, make_netdev_collector,
+      {collector::kHwCounters, Stage::tables, Lane::adapter, Role::none, false,
+       make_hw_counters_collector, "The driver's port and device counters",
+       Commands::go_on_after_errors},
+      {collector::kNetdev, Stage::tables, Lane::adapter, Role::none, false, make_netdev_collector,
        "Congestion statistics of each port's network device", Commands::go_on_after_errors},
       {kCounterSets, Stage::tables, Lane::adapter, Role::finds_owners, true,
        make_qp_counters_collector, "QP counter sets by owner", Commands::go_on_after_errors},
-      {"process", Stage::processes, Lane::kernel, Role::describes_owners, false,
+      {collector::kProcess, Stage::processes, Lane::kernel, Role::describes_owners, false,
        make_process_collector, "Each owner's job, pod, pinned memory and memlock limit"},
-      {"cgroup", Stage::processes, Lane::kernel, Role::describes_owners, false,
+      {collector::kCgroup, Stage::processes, Lane::kernel, Role::describes_owners, false,
        make_cgroup_collector, "Use and limits of the owners' RDMA cgroups"},
-      {"self", Stage::processes, Lane::totals, Role::none, false, make_self_collector,
+      {collector::kSelf, Stage::processes, Lane::totals, Role::none, false, make_self_collector,
        "The exporter's own CPU, memory and descriptors"},
   });
   return kCollectors;
@@ -76,12 +77,14 @@ const CollectorSpec* find_collector(std::string_view name) {
 CollectorSet default_collectors() {
   CollectorSet collectors;
   for (const CollectorSpec& spec : all_collectors()) {
-    if (spec.name != "netns" && !spec.needs_tracing()) collectors.insert(&spec);
+    if (spec.name != collector::kNetns && !spec.needs_tracing()) collectors.insert(&spec);
   }
   return collectors;
 }
 
-CollectorSet tracing_collectors() { return {find_collector("trace"), find_collector(kUntracked)}; }
+CollectorSet tracing_collectors() {
+  return {find_collector(collector::kTrace), find_collector(kUntracked)};
+}
 
 CollectorSet with_prerequisites(CollectorSet selected, const CollectorSet& enabled) {
   const auto has = [&](const auto& test) { return std::ranges::any_of(selected, test); };
@@ -89,8 +92,9 @@ CollectorSet with_prerequisites(CollectorSet selected, const CollectorSet& enabl
   if (has([](auto* spec) { return spec->role == Role::describes_owners; }) && !has(finds_owners)) {
     std::ranges::copy_if(enabled, std::inserter(selected, selected.end()), finds_owners);
   }
-  if (has(std::mem_fn(&CollectorSpec::needs_nldev))) selected.insert(find_collector("summary"));
-  const CollectorSpec* const trace = find_collector("trace");
+  if (has(std::mem_fn(&CollectorSpec::needs_nldev)))
+    selected.insert(find_collector(collector::kSummary));
+  const CollectorSpec* const trace = find_collector(collector::kTrace);
   if (has(finds_owners) && enabled.contains(trace)) selected.insert(trace);
   return selected;
 }

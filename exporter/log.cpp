@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "exporter/formats/printable.hpp"
+#include "base/printable.hpp"
 
 namespace rdma {
 

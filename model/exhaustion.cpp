@@ -48,9 +48,7 @@ std::optional<double> figure_of(const CgroupView::Figures& figures, const std::s
 }
 
 void add_cgroup_draws(const LeakView& leak, const HostView& view, std::vector<Draw>& draws) {
-  // The cgroup is charged for verbs objects, and a cm_id is none.
-  if (leak.kind == "cm_id") return;
-  const std::string resource = leak.kind == "ctx" ? "hca_handle" : "hca_object";
+  const std::string resource(kind_of_object(leak.kind).charged_as);
   for (const CgroupView& cgroup : view.cgroups) {
     if (!cgroup.pids.contains(leak.owner.id.pid)) continue;
     const auto limit = figure_of(cgroup.limits, leak.device, resource);

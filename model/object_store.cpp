@@ -26,12 +26,13 @@ class HolderList {
       Holder& one = holder(id);
       one.weight += static_cast<double>(holding.all.objects) /
                     std::max(static_cast<double>(all.objects), kLeastObjects);
-      if (kind == "mr") one.weight += holding.all.size / std::max(all.size, kLeastBytes);
+      if (kind_of_object(kind).is_memory)
+        one.weight += holding.all.size / std::max(all.size, kLeastBytes);
       if (is_shown) add_holding(one.held[kind], {holdings, &holding});
     }
     if (!is_shown) return;
     view_.kinds.push_back(kind);
-    if (kind == "mr") view_.use(kMrBytes).current = all.size;
+    if (kind_of_object(kind).is_memory) view_.use(kMrBytes).current = all.size;
   }
 
   void add_counters(const SetCounters& counters) {
@@ -64,10 +65,11 @@ class HolderList {
  private:
   Holder& holder(const OwnerId& id) {
     if (const auto known = holders_.find(id); known != holders_.end()) return known->second;
-    Owner owner = processes_.find(id);
-    if (!scope_.describes_processes) owner.details.reset();
+    const Owner owner = processes_.find(id);
     const OwnerId shown_id = owner.id;
-    return holders_.try_emplace(shown_id, Holder{view_.name, std::move(owner)}).first->second;
+    Holder added{.device = view_.name, .owner = owner, .last_details = owner.details};
+    if (!scope_.describes_processes) added.owner.details.reset();
+    return holders_.try_emplace(shown_id, std::move(added)).first->second;
   }
 
   // [unknown] also gets what an old result shows for a pid that has been reused since.
@@ -155,16 +157,19 @@ std::set<OwnerId> ObjectStore::processes() const {
   return ids;
 }
 
-void ObjectStore::follow_links(const ViewScope& scope) {
+void ObjectStore::settle(const ViewScope& scope) {
+  const std::lock_guard lock(mutex_);
   OwnerLinks links(processes_);
   std::set<Link> open;
   for (const auto& [kind, table] : tables_) {
     open.insert(table.open_links().begin(), table.open_links().end());
   }
   const auto follow = [&](const std::string& kind, ObjectTable& table) {
+    const Link role = kind_of_object(kind).as_parent;
     // Only fresh tables show that something is in no use.
-    const bool may_be_idle = scope.current.contains("pd") &&
-                             (kind == "pd" || (kind == "ctx" && scope.current.contains("cq")));
+    const bool may_be_idle =
+        scope.current.contains(kPd.name) &&
+        (role == Link::pd || (role == Link::context && scope.current.contains(kCq.name)));
     table.follow_links([&](Link link, std::uint32_t parent, std::uint32_t id) {
       const OwnerId* const owner = links.find(kind, link, parent, id);
       return owner == nullptr && may_be_idle ? &links.stand_in_for(kind, id) : owner;
@@ -201,7 +206,7 @@ void ObjectStore::add_leaks(const std::string& kind, const ObjectTable& table,
     if (id.is_process() && !processes_.is_running(id)) continue;
     view.leaks.push_back({view.name, kind, processes_.find(id), *leak,
                           static_cast<double>(holding->second.all.objects),
-                          kind == "mr" && holding->second.has_sizes, std::nullopt,
+                          kind_of_object(kind).is_memory && holding->second.has_sizes, std::nullopt,
                           table.leak_sites(id)});
   }
 }
@@ -215,9 +220,14 @@ std::set<std::string> ObjectStore::leaking_kinds() const {
   return kinds;
 }
 
-void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) {
+std::map<std::string, Traffic> ObjectStore::book_traffic(
+    const DeviceView& view, const std::function<Traffic(const Holder&)>& traffic_of) {
   const std::lock_guard lock(mutex_);
-  follow_links(scope);
+  return traffic_.book(view, traffic_of);
+}
+
+void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) const {
+  const std::lock_guard lock(mutex_);
   HolderList holders(processes_, view, scope);
   for (const auto& [kind, table] : tables_) {
     const bool is_untracked = untracked_.contains(kind);

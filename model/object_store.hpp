@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "model/view.hpp"
+#include "model/workloads.hpp"
 
 namespace rdma {
 
@@ -76,8 +76,12 @@ class ObjectStore {
   void declare_untracked(const std::string& kind);
   // Every process that the store refers to.
   std::set<OwnerId> processes() const;
-  // Finds the owners that only other objects lead to, and fills in all that concerns owners.
-  void add_to(DeviceView& view, const ViewScope& scope);
+  // Ends a scrape: finds the owners that only other objects lead to, and books counters to them.
+  void settle(const ViewScope& scope);
+  // Fills in all that concerns owners.
+  void add_to(DeviceView& view, const ViewScope& scope) const;
+  std::map<std::string, Traffic> book_traffic(
+      const DeviceView& view, const std::function<Traffic(const Holder&)>& traffic_of);
   std::set<std::string> leaking_kinds() const;
   std::uint64_t finished_walks() const { return walks_; }
 
@@ -86,7 +90,6 @@ class ObjectStore {
 
  private:
   ObjectTable& table_of(std::string_view kind);
-  void follow_links(const ViewScope& scope);
   void add_leaks(const std::string& kind, const ObjectTable& table, DeviceView& view) const;
 
   ProcessTable& processes_;
@@ -97,6 +100,7 @@ class ObjectStore {
   std::set<std::string> untracked_;
   SetCounters counters_;
   OdpCounters odp_;
+  WorkloadTraffic traffic_;
   std::atomic<std::uint64_t> walks_ = 0;
 };
 

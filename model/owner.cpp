@@ -15,6 +15,11 @@ const Workload& Owner::workload() const {
   return details ? details->workload : none;
 }
 
+std::optional<double> Owner::memlock_share() const {
+  if (!details || details->memlock_limit.value_or(0) == 0 || !pinned_bytes) return std::nullopt;
+  return static_cast<double>(*pinned_bytes) / static_cast<double>(*details->memlock_limit);
+}
+
 std::map<std::string, std::string> Owner::fields() const {
   std::map<std::string, std::string> all;
   if (details && uid) all["uid"] = std::to_string(*uid);

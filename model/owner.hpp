@@ -78,6 +78,8 @@ struct Owner {
   std::shared_ptr<const ProcessDetails> details;  // null until the process collector has run
 
   const Workload& workload() const;
+  // Of its memlock limit, how much it has pinned. Absent if no limit binds it, or that is 0.
+  std::optional<double> memlock_share() const;
   // The uid and the parts of the workload that are known, under their names in JSON.
   std::map<std::string, std::string> fields() const;
   // The label `workload`, which outlives the pid: such as "job/3385", or else the comm.

@@ -1,5 +1,7 @@
 #include "model/owner_links.hpp"
 
+#include "model/kinds.hpp"
+
 namespace rdma {
 
 void OwnerLinks::add(Link link, std::uint32_t id, const OwnerId& owner) {
@@ -11,8 +13,8 @@ void OwnerLinks::add(Link link, std::uint32_t id, const OwnerId& owner) {
 }
 
 void OwnerLinks::add_parents(std::string_view kind, const ObjectTable& table) {
-  const bool is_of_pds = kind == "pd";
-  const bool is_of_contexts = kind == "ctx";
+  const bool is_of_pds = kind_of_object(kind).as_parent == Link::pd;
+  const bool is_of_contexts = kind_of_object(kind).as_parent == Link::context;
   const auto note = [&](const OwnerId& owner, Link link, const Ledger::Record& record) {
     if (is_of_pds && link == Link::context) {
       contexts_by_pd_.emplace(record.id, record.parent);
@@ -65,7 +67,8 @@ const OwnerId* OwnerLinks::owner_of_context(std::uint32_t context) const {
 const OwnerId& OwnerLinks::stand_in_for(std::string_view kind, std::uint32_t id) const {
   static const OwnerId unknown;
   static const OwnerId idle{OwnerId::Kind::idle};
-  if (kind == "pd") return in_use_.contains({Link::pd, id}) ? unknown : idle;
+  if (kind_of_object(kind).as_parent == Link::pd)
+    return in_use_.contains({Link::pd, id}) ? unknown : idle;
   const auto [first, end] = pds_by_context_.equal_range(id);
   const auto is_used = [&](const auto& pd) { return in_use_.contains({Link::pd, pd.second}); };
   return in_use_.contains({Link::context, id}) || std::any_of(first, end, is_used) ? unknown : idle;
@@ -75,8 +78,8 @@ const OwnerId* OwnerLinks::find(std::string_view kind, Link link, std::uint32_t 
                                 std::uint32_t id) const {
   if (link == Link::cm_id) return owner_of(link, id);
   if (link == Link::qp) return owner_of(link, parent);
-  if (kind == "ctx") return owner_of_context(id);
-  if (kind == "pd" || link == Link::pd) {
+  if (kind_of_object(kind).as_parent == Link::context) return owner_of_context(id);
+  if (kind_of_object(kind).as_parent == Link::pd || link == Link::pd) {
     const std::uint32_t pd = link == Link::pd ? parent : id;
     if (const OwnerId* const owner = owner_of(Link::pd, pd)) return owner;
     const auto context = contexts_by_pd_.find(pd);

@@ -1,8 +1,12 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "model/collector_names.hpp"
+#include "model/kinds.hpp"
+#include "model/meaning.hpp"
 #include "model/odp_counters.hpp"
 #include "model/set_counters.hpp"
+#include "model/surroundings.hpp"
 #include "model/trace/trace_view.hpp"
 
 // The host as one scrape found it. Metrics, the page, the terminal and JSON all read this. Text is
@@ -86,6 +90,7 @@ struct PortView {
   std::optional<std::uint32_t> mtu;  // of its netdev
   std::set<std::string> gid_types;
   bool is_representor = false;
+  std::optional<std::uint64_t> carrier_losses;  // of its netdev
 
   bool is_active() const { return state == 4U || state == 5U; }  // ACTIVE or ACTIVE_DEFER
 };
@@ -109,6 +114,15 @@ struct Counter {
   std::string name;  // empty for traffic
   double value = 0;
   std::string netdev;
+  std::optional<Meaning> event;
+};
+
+using Traffic = std::map<Counter::Source, double>;
+
+// How a port binds new QPs to counter sets.
+struct CounterMode {
+  bool is_automatic = false;
+  bool groups_by_pid = false;  // each thread gets a set of its own
 };
 
 // What one owner holds on one device.
@@ -123,6 +137,9 @@ struct Holder {
   // The sum of its shares of each kind of object and of registered bytes, so that the top holder
   // of QPs ranks as high as the top holder of MRs.
   double weight = 0;
+
+  // The same as the owner's, but they stay while the process collector fails.
+  std::shared_ptr<const ProcessDetails> last_details;
 
   const Holding* holding(std::string_view kind) const;
   // Of a kind of object, or of kMrBytes. Absent if it could not be read.
@@ -169,7 +186,9 @@ struct DeviceView {
   std::vector<LeakView> leaks;
   double watched_seconds = 0;  // the history that its verdicts can draw on
   std::optional<std::vector<OwnedSet>> counter_sets;
+  std::map<std::uint32_t, CounterMode> counter_modes;  // by port
   SetCounters::Totals unowned_counters;
+  std::map<std::string, Traffic> traffic_by_workload;
   std::vector<ListedObject> objects;  // of the kind that the model was asked to list
 
   const Use* use_of(std::string_view resource) const;
@@ -195,6 +214,30 @@ struct CgroupView {
   std::set<std::uint32_t> pids;
   // Those for which no cgroup further down has the controller.
   std::set<std::uint32_t> charged_pids;
+};
+
+// The totals of a job, a pod, a service, a kernel module, or all processes of one comm.
+struct WorkloadView {
+  // A sum is absent if one of its parts is unknown.
+  using Amounts = std::map<std::string, std::optional<double>, std::less<>>;  // by resource
+  struct OnDevice {
+    Amounts amounts;
+    std::uint64_t unsized_mrs = 0;
+    std::map<std::string, std::uint64_t> untracked;
+  };
+
+  std::string name;  // printable
+  // Each is empty unless all its processes agree.
+  std::string hpc_job, name_space, pod, uid;
+  std::set<std::uint32_t> pids;
+  std::set<std::string> comms;
+  std::optional<double> pinned_bytes = 0;
+  std::optional<double> memlock_share;  // the highest of its processes'
+  std::map<std::string, OnDevice> devices;
+  double weight = 0;
+
+  // Over all devices.
+  std::optional<double> amount(std::string_view resource) const;
 };
 
 struct ExporterUsage {
@@ -237,11 +280,18 @@ struct HostView {
   BuildInfo build;
   bool is_replay = false;
   Duration leak_window{};
-  bool found_devices = false;  // false if it is not even known whether there are any
+  Time now;
+  std::optional<double> unix_time;  // absent in a replay
+  bool is_whole = true;             // false if the scrape has left out some collectors
+  std::vector<std::string_view> collectors_off;
+  ErrorCounts rendering_errors;  // of earlier scrapes
+  bool found_devices = false;    // false if it is not even known whether there are any
   std::string netns_mode;
   std::vector<DeviceView> devices;
   std::set<std::string> excluded_devices;
   std::vector<CgroupView> cgroups;
+  std::vector<WorkloadView> workloads;  // the largest first
+  Surroundings surroundings;
   ExporterUsage usage;
   std::optional<TraceView> trace;
   std::vector<CollectorView> collectors;

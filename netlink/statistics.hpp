@@ -4,8 +4,7 @@
 #include <span>
 
 #include "host/host.hpp"
-#include "model/odp_counters.hpp"
-#include "model/set_history.hpp"
+#include "model/view.hpp"
 
 namespace rdma::nldev {
 
@@ -17,11 +16,6 @@ Result<std::vector<CounterSet>> dump_counter_sets(Host& host, std::uint32_t devi
 Result<void> get_odp_counters(Host& host, std::uint32_t device, std::span<const std::uint32_t> mrs,
                               const std::function<void(const OdpReading&)>& visit);
 
-// How a port binds new QPs to counter sets.
-struct CounterMode {
-  bool is_automatic = false;
-  bool groups_by_pid = false;  // each thread gets a set of its own
-};
 Result<CounterMode> get_counter_mode(Host& host, std::uint32_t device, std::uint32_t port);
 
 }  // namespace rdma::nldev

@@ -25,6 +25,14 @@ file(GLOB history_sources CONFIGURE_DEPENDS leaks/families*.cpp leaks/trial.cpp)
 add_library(leak_histories STATIC ${history_sources})
 target_link_libraries(leak_histories PUBLIC rdma_model)
 add_tool(leak-score leaks/score.cpp leak_histories)
+file(GLOB story_sources CONFIGURE_DEPENDS findings/st*.cpp)
+add_library(stories STATIC ${story_sources})
+target_link_libraries(stories PUBLIC rdma_exporter civetweb)
+add_tool(story-scrapes findings/scrapes.cpp stories)
+# They would take longer to optimise than to run.
+foreach(target stories rdma-story-scrapes rdma-reference)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
 
 # What a plain CMake build gives.
 find_package(civetweb REQUIRED)
@@ -33,7 +41,7 @@ target_link_libraries(plain-exporter PRIVATE rdma_main rdma_exporter civetweb::c
 
 add_custom_target(guest-programs)
 add_dependencies(guest-programs rdma-resource-exporter plain-exporter rdma-workload rdma-reference
-                 rdma-stopwatch rdma-leaky-server rdma-mlx5-workload)
+                 rdma-stopwatch rdma-leaky-server rdma-mlx5-workload rdma-story-scrapes)
 
 find_package(Catch2 REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
@@ -42,7 +50,7 @@ target_compile_definitions(unit-tests PRIVATE CATCH_CONFIG_ENABLE_PAIR_STRINGMAK
                            TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
                            LEAKY_PLUGIN="$<TARGET_FILE:rdma-leaky-plugin>")
 add_dependencies(unit-tests rdma-leaky-plugin)
-target_link_libraries(unit-tests PRIVATE rdma_exporter leak_histories civetweb Catch2::Catch2WithMain)
+target_link_libraries(unit-tests PRIVATE leak_histories stories Catch2::Catch2WithMain)
 add_test(NAME unit COMMAND unit-tests)
 
 add_subdirectory(fuzz)

@@ -12,11 +12,11 @@ namespace {
 void add_hw_counters(const NamedValues& counters, std::optional<std::uint32_t> port,
                      Report& report) {
   for (const auto& [name, value] : counters) {
-    report.counters.push_back({port, Counter::Source::driver,
-                               meaning_of(CounterGroup::hw, name) == Meaning::level
-                                   ? Counter::Type::level
-                                   : Counter::Type::total,
-                               name, static_cast<double>(value)});
+    report.part<Counters>().push_back({port, Counter::Source::driver,
+                                       meaning_of(CounterGroup::hw, name) == Meaning::level
+                                           ? Counter::Type::level
+                                           : Counter::Type::total,
+                                       name, static_cast<double>(value)});
   }
 }
 
@@ -32,7 +32,7 @@ class HwCountersCollector : public Collector {
       add_optional_counters(context, number, report);
       if (device.is_plane_set()) continue;
       for (const Counter& traffic : traffic_in(*counters, number))
-        report.counters.push_back(traffic);
+        report.part<Counters>().push_back(traffic);
     }
     if (const auto counters = files_.counters(context, device.file("hw_counters"), report)) {
       add_hw_counters(*counters, std::nullopt, report);
@@ -87,8 +87,8 @@ class HwCountersCollector : public Collector {
     }
     may_have_any = !optional->empty();
     for (const auto& [name, enabled] : *optional) {
-      report.counters.push_back({port, Counter::Source::driver, Counter::Type::is_enabled, name,
-                                 enabled != 0 ? 1.0 : 0.0});
+      report.part<Counters>().push_back({port, Counter::Source::driver, Counter::Type::is_enabled,
+                                         name, enabled != 0 ? 1.0 : 0.0});
     }
   }
 

@@ -84,7 +84,7 @@ class NetdevCollector : public Collector {
       const auto meaning = meaning_of(CounterGroup::netdev, name);
       if (is_event(meaning) || is_congestion_statistic(name) ||
           context.settings.wants_extra_netdev_statistic(name)) {
-        report.counters.push_back(
+        report.part<Counters>().push_back(
             {port, Counter::Source::netdev,
              meaning == Meaning::level ? Counter::Type::level : Counter::Type::total, name,
              static_cast<double>(value), netdev});

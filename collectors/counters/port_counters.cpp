@@ -40,7 +40,7 @@ void add_statistics(const NamedValues& counters, std::uint32_t port, bool with_t
                     Report& report) {
   for (const NamedValue& counter : counters) {
     const auto add = [&](Counter::Type type, double value) {
-      report.counters.push_back({port, Counter::Source::port, type, counter.name, value});
+      report.part<Counters>().push_back({port, Counter::Source::port, type, counter.name, value});
     };
     if (with_traffic || !is_traffic_counter(counter.name))
       add(Counter::Type::total, static_cast<double>(counter.value));
@@ -66,7 +66,7 @@ class PortCountersCollector : public Collector {
       add_wide_counters(context, number, *counters, report);
       for (const Counter& traffic : traffic_in(*counters, number)) {
         if (!device.is_plane_set() && !is_counted_by_driver(context, number, traffic.source))
-          report.counters.push_back(traffic);
+          report.part<Counters>().push_back(traffic);
       }
       add_statistics(*counters, number, device.is_plane_set(), report);
     }

@@ -19,13 +19,14 @@ class PortsCollector : public Collector {
     Report report;
     for (const std::uint32_t port : context.device.ports) add_state(context, port, report);
     const auto representors = representors_among(context.host, netdevs_);
-    for (PortView& port : report.ports) {
+    if (!std::holds_alternative<Ports>(report.found)) return unless_empty(std::move(report));
+    for (PortView& port : report.part<Ports>()) {
       // A representor reports the uplink's rate.
       port.is_representor = representors.contains(port.number);
       if (!port.is_representor) add_link(context, port, report);
     }
-    report.is_incomplete = !report.problems.empty() && has_lost_a_state(report.ports);
-    return unless_empty(std::move(report));
+    report.is_incomplete = !report.problems.empty() && has_lost_a_state(report.part<Ports>());
+    return report;
   }
 
  private:
@@ -65,7 +66,7 @@ class PortsCollector : public Collector {
     netdevs_[number] = device.netns.empty() ? port.netdev : "";
     if (port.netdev.empty() && device.nldev) port.netdev = netdev_in_sysfs(host, device, number);
     port.link_layer = text(files_.steady(context), "link_layer");
-    report.ports.push_back(std::move(port));
+    report.part<Ports>().push_back(std::move(port));
   }
 
   // The file repeats the query of the port, and a link keeps its rate while it keeps its state.
@@ -94,6 +95,8 @@ class PortsCollector : public Collector {
     }
     if (netdevs_[port.number].empty()) return;
     port.mtu = parse_number<std::uint32_t>(read_sysfs_text(host, netdev_file(port.netdev, "mtu")));
+    port.carrier_losses =
+        parse_number(read_sysfs_text(host, netdev_file(port.netdev, "carrier_down_count")));
     std::vector<std::string> others;
     for (const auto& [number, netdev] : netdevs_) {
       if (number != port.number) others.push_back(netdev);

@@ -17,20 +17,16 @@ bool is_counted_by_set(std::string_view name) {
 }
 
 // Reads all sets with one dump in a pass, since each set costs a firmware command.
-Result<Report> collect_counter_sets(const Context& context, bool& has_sets) {
+Result<Report> collect_counter_sets(const Context& context,
+                                    const std::map<std::uint32_t, CounterMode>& modes,
+                                    bool& has_sets) {
   const std::uint32_t device = context.device.nldev->index;
   auto dumped = nldev::dump_counter_sets(context.host, device);
   if (!dumped) return fail(dumped.error());
   has_sets = !dumped->empty();
 
-  std::map<std::uint32_t, bool> ports_that_group_by_pid;
   const auto groups_by_pid = [&](std::uint32_t port) {
-    const auto [known, is_new] = ports_that_group_by_pid.try_emplace(port);
-    if (is_new) {
-      const auto mode = nldev::get_counter_mode(context.host, device, port);
-      known->second = mode && mode->groups_by_pid;
-    }
-    return known->second;
+    return modes.contains(port) && modes.at(port).groups_by_pid;
   };
   std::set<std::uint32_t> ids;
   std::set<OwnerId> processes = context.store->processes();
@@ -44,29 +40,31 @@ Result<Report> collect_counter_sets(const Context& context, bool& has_sets) {
     sets.push_back({std::move(set), creator ? creator->id : OwnerId(), is_of_one_thread});
   }
   return context.proc.refresh(processes, context.processes).map([&] {
-    return Report{.wanted = context.store->take_counter_sets(std::move(sets), is_counted_by_set)};
+    return Report{.found = modes,
+                  .wanted = context.store->take_counter_sets(std::move(sets), is_counted_by_set)};
   });
 }
 
 class CounterSetsCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
-    if (has_sets_ || makes_sets(context)) {
+    std::map<std::uint32_t, CounterMode> modes;
+    for (const std::uint32_t port : context.device.ports) {
+      const auto mode = nldev::get_counter_mode(context.host, context.device.nldev->index, port);
+      if (mode) modes[port] = *mode;
+    }
+    if (has_sets_ ||
+        std::ranges::any_of(modes, [](auto& one) { return one.second.is_automatic; })) {
       if (const auto given = check_counters_are_given(context); !given) return fail(given.error());
       // The dump goes on after a set's command has timed out, and this file ends at its first.
       Report ignored;
       files_.text(context.host, files_.open(context),
                   context.device.port_file(1, "hw_counters/out_of_sequence"), ignored);
     }
-    return collect_counter_sets(context, has_sets_);
+    return collect_counter_sets(context, modes, has_sets_);
   }
 
  private:
-  static bool makes_sets(const Context& context) {
-    const auto mode = nldev::get_counter_mode(context.host, context.device.nldev->index, 1);
-    return mode && mode->is_automatic;
-  }
-
   bool has_sets_ = false;
   DriverFiles files_;
 };

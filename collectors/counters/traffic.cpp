@@ -60,8 +60,15 @@ std::vector<Counter> traffic_in(const NamedValues& counters, std::uint32_t port)
   return figures_in(counters, port, false);
 }
 
-std::vector<Counter> traffic_in_set(const NamedValues& counters, std::uint32_t port) {
-  return figures_in(counters, port, true);
+Traffic traffic_in_sets(const Holder& holder) {
+  std::map<std::uint32_t, NamedValues> by_port;
+  for (const auto& [key, value] : holder.counters)
+    by_port[key.port].push_back({key.counter, value});
+  Traffic traffic;
+  for (const auto& [port, counters] : by_port) {
+    for (const Counter& one : figures_in(counters, port, true)) traffic[one.source] += one.value;
+  }
+  return traffic;
 }
 
 bool is_traffic_counter(std::string_view name) {

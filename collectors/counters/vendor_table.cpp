@@ -186,6 +186,7 @@ constexpr auto kRxe = std::to_array<VendorCounters>({
     {timeout, "retry_exceeded_err"},
     {sequence_error, "out_of_seq_request rcvd_seq_err"},
     {out_of_buffer, "rcvd_rnr_err send_rnr_err retry_rnr_exceeded_err"},
+    {link_down, "link_downed"},
 });
 
 constexpr auto kMlx5eNetdev = std::to_array<VendorCounters>({

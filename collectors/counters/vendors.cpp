@@ -12,6 +12,18 @@
 namespace rdma {
 namespace {
 
+constexpr auto kStandardErrors = std::to_array<std::pair<std::string_view, Meaning>>({
+    {"symbol_error", Meaning::link_error},
+    {"port_rcv_errors", Meaning::link_error},
+    {"link_error_recovery", Meaning::link_error},
+    {"local_link_integrity_errors", Meaning::link_error},
+    {"excessive_buffer_overrun_errors", Meaning::link_error},
+    {"port_xmit_discards", Meaning::receive_drop},
+    {"port_xmit_constraint_errors", Meaning::receive_drop},
+    {"port_rcv_constraint_errors", Meaning::receive_drop},
+    {"link_downed", Meaning::link_down},
+});
+
 class Meanings {
  public:
   explicit Meanings(CounterGroup group) {
@@ -66,6 +78,20 @@ std::optional<Meaning> meaning_of(CounterGroup group, std::string_view name) {
                                     Meanings(CounterGroup::netdev), Meanings(CounterGroup::set)};
   // cxgb4 pads its names with spaces.
   return groups.at(static_cast<std::size_t>(group)).of(trim(name));
+}
+
+std::optional<Meaning> event_of(const Counter& counter) {
+  using enum Counter::Source;
+  if (counter.type != Counter::Type::total) return std::nullopt;
+  if (counter.source == driver || counter.source == netdev) {
+    const auto meaning = meaning_of(
+        counter.source == driver ? CounterGroup::hw : CounterGroup::netdev, counter.name);
+    return is_event(meaning) ? meaning : std::nullopt;
+  }
+  for (const auto& [name, meaning] : kStandardErrors) {
+    if (name == counter.name) return meaning;
+  }
+  return std::nullopt;
 }
 
 std::string_view name_of(Meaning meaning) {

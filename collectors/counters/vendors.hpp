@@ -5,6 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include "model/view.hpp"
+
 // What each vendor's counters mean. Nothing but a counter's name tells that.
 namespace rdma {
 
@@ -13,26 +15,6 @@ enum class CounterGroup : std::uint8_t {
   hw,        // hw_counters/
   netdev,    // ethtool
   set,       // what a QP counter set has beyond the port's hw counters
-};
-
-enum class Meaning : std::uint8_t {
-  transmit_bytes,
-  receive_bytes,
-  transmit_packets,
-  receive_packets,
-  level,
-  // The rest are events.
-  retransmission,
-  timeout,
-  sequence_error,
-  out_of_buffer,
-  receive_drop,
-  congestion_notification,
-  ecn_mark,
-  pause,
-  refused_creation,
-  link_error,
-  link_down,
 };
 
 struct VendorCounters {
@@ -54,6 +36,8 @@ std::span<const Vendor> all_vendors();
 // Absent for traffic, and for a name that the table lacks.
 std::optional<Meaning> meaning_of(CounterGroup group, std::string_view name);
 inline bool is_event(std::optional<Meaning> meaning) { return meaning > Meaning::level; }
+// Absent unless it is the total of some event.
+std::optional<Meaning> event_of(const Counter& counter);
 std::string_view name_of(Meaning meaning);
 
 }  // namespace rdma

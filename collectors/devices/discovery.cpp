@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/strings.hpp"
+#include "collectors/devices/surroundings.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
 
@@ -57,6 +58,7 @@ class DevicesCollector : public Collector {
     auto described = nldev::list_devices(context.host);
     const auto listed = context.host.list_directory({Root::sysfs, "class/infiniband"});
     if (!described) note_problem(report, described.error());
+    const auto netlink_error = described ? std::nullopt : std::optional(described.error());
     // After a failed dump, keep the last list, so that the other collectors carry on.
     if (report.problems.empty()) described_ = std::move(described).value_or(Described());
     if (!listed) note_problem(report, listed.error());
@@ -66,7 +68,8 @@ class DevicesCollector : public Collector {
       return names.insert(name).second && admits_device(context.settings, name, report);
     };
     const auto add = [&](const std::string& name) {
-      Device& device = report.devices.emplace_back(device_named(context.host, name));
+      Device& device =
+          report.part<Discovery>().devices.emplace_back(device_named(context.host, name));
       return std::tie(device, files_[name].of(context.host, context.settings, device));
     };
     for (const nldev::Device& one : described_) {
@@ -85,12 +88,28 @@ class DevicesCollector : public Collector {
     report.is_incomplete = !report.problems.empty();
 
     if (const auto shared = nldev::namespaces_share_devices(context.host)) {
-      report.netns_mode = *shared ? "shared" : "exclusive";
+      report.part<Discovery>().netns_mode = *shared ? "shared" : "exclusive";
     }
+    report.part<Discovery>().surroundings = surroundings(context, std::move(names));
+    report.part<Discovery>().surroundings.netlink_error = netlink_error;
     return report;
   }
 
  private:
+  // They seldom change, but for a new device's node.
+  const Surroundings& surroundings(const Context& context, std::set<std::string> devices) {
+    const Time now = context.host.now();
+    if (!context.settings.spares_repeated_reads || now >= next_look_ || devices != devices_) {
+      surroundings_ = read_surroundings(context.host);
+      next_look_ = now + std::chrono::minutes(1);
+      devices_ = std::move(devices);
+    }
+    return surroundings_;
+  }
+
+  Surroundings surroundings_;
+  Time next_look_ = Time::min();
+  std::set<std::string> devices_;
   using Described = std::vector<nldev::Device>;
   Described described_;
   std::map<std::string, SteadyFiles> files_;  // by device
@@ -100,7 +119,7 @@ class DevicesCollector : public Collector {
 
 bool admits_device(const Settings& settings, const std::string& name, Report& report) {
   const bool is_wanted = settings.wants_device(name);
-  if (!is_wanted) report.excluded_devices.push_back(name);
+  if (!is_wanted) report.part<Discovery>().excluded_devices.push_back(name);
   return is_wanted;
 }
 

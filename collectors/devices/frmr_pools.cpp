@@ -12,7 +12,7 @@ class FrmrPoolsCollector : public Collector {
     if (!pools && pools.error().reason == Reason::unsupported) kernel_lacks_ = pools.error();
     if (!pools) return fail(pools.error());
     if (pools->pools == 0) return fail(Reason::unsupported, "the device has no FRMR pool");
-    return Report{.frmr_pools = *pools};
+    return Report{.found = *pools};
   }
 
  private:

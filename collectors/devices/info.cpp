@@ -44,15 +44,15 @@ class InfoCollector : public Collector {
     };
     const auto& described = device.nldev;
     return Report{
-        .info = DeviceInfo{described ? nldev::node_type_name(described->node_type)
-                                     : nldev::node_type_name(parse_enumeration(text("node_type"))),
-                           described ? described->protocol : "",
-                           described ? format_guid(described->node_guid) : fresh_text("node_guid"),
-                           described ? described->firmware : fresh_text("fw_ver"),
-                           read_link_name(steady, device.file("device/driver")), text("board_id"),
-                           pci_address_of(steady, device),
-                           parent_of(context.host, device),  // which can be renamed
-                           device.netns}};
+        .found = DeviceInfo{described ? nldev::node_type_name(described->node_type)
+                                      : nldev::node_type_name(parse_enumeration(text("node_type"))),
+                            described ? described->protocol : "",
+                            described ? format_guid(described->node_guid) : fresh_text("node_guid"),
+                            described ? described->firmware : fresh_text("fw_ver"),
+                            read_link_name(steady, device.file("device/driver")), text("board_id"),
+                            pci_address_of(steady, device),
+                            parent_of(context.host, device),  // which can be renamed
+                            device.netns}};
   }
 
  private:

@@ -33,9 +33,9 @@ class LimitsCollector : public Collector {
       if (!queried) return fail(excused(queried.error(), context));
       limits_ = std::move(*queried);
     }
-    Report report{.limits = *limits_};
-    std::erase_if(report.limits, [](const NamedValue& limit) { return limit.value == 0; });
-    return report;
+    AdvertisedLimits limits{*limits_};
+    std::erase_if(limits.values, [](const NamedValue& limit) { return limit.value == 0; });
+    return Report{std::move(limits)};
   }
 
  private:

@@ -57,7 +57,8 @@ class NetnsCollector : public Collector {
       add_devices(space, context.settings, report);
     }
     known_ = std::move(namespaces);
-    if (report.devices.empty() && !report.problems.empty()) return fail(report.problems.back());
+    if (report.part<Discovery>().devices.empty() && !report.problems.empty())
+      return fail(report.problems.back());
     report.is_incomplete = !report.problems.empty();
     return report;
   }
@@ -68,7 +69,8 @@ class NetnsCollector : public Collector {
     if (!described) return note_problem(report, described.error());
     for (nldev::Device& one : *described) {
       if (!admits_device(settings, one.name, report)) continue;
-      Device& device = report.devices.emplace_back(device_of(*space.host, std::move(one)));
+      Device& device =
+          report.part<Discovery>().devices.emplace_back(device_of(*space.host, std::move(one)));
       device.netns = space.name;
       device.host = space.host;
     }

@@ -55,7 +55,7 @@ class PcieCollector : public Collector {
       const std::string text = read_sysfs_text(files, device.file("device/aer_dev_" + severity));
       if (const auto total = total_errors_in(text)) link.errors[severity] = *total;
     }
-    return Report{.pcie = std::move(link)};
+    return Report{.found = std::move(link)};
   }
 
  private:

@@ -21,7 +21,7 @@ NamedValues ceilings_of(const Context& context) {
 Result<Report> collect_summary(const Context& context) {
   auto summary = nldev::get_summary(context.host, context.device.nldev->index);
   if (!summary) return fail(summary.error());
-  return Report{.summary = std::move(*summary), .ceilings = ceilings_of(context)};
+  return Report{Totals{std::move(*summary), ceilings_of(context)}};
 }
 
 }  // namespace

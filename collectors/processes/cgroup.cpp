@@ -43,7 +43,7 @@ class CgroupWalk {
 
   Report finish() && {
     for (auto& [path, group] : groups_) {
-      if (group) report_.cgroups.push_back(std::move(*group));
+      if (group) report_.part<Cgroups>().push_back(std::move(*group));
     }
     return std::move(report_);
   }

@@ -6,7 +6,7 @@ import { lastValueFrom } from 'rxjs';
 
 const UNITS = Object.keys(data.getValueFormatterIndex());
 const STANDARD = ['unit', 'min', 'max', 'decimals', 'noValue', 'thresholds', 'mappings', 'color', 'links'];
-const CUSTOM = ['width', 'minWidth', 'align', 'cellOptions', 'lineStyle', 'fillOpacity', 'stacking', 'showPoints', 'axisSoftMax'];
+const CUSTOM = ['width', 'minWidth', 'align', 'cellOptions', 'lineStyle', 'fillOpacity', 'stacking', 'showPoints'];
 const GRAPH_DEFAULTS = { drawStyle: 'line', lineWidth: 1, lineInterpolation: 'linear', axisPlacement: 'auto' };
 
 data.standardTransformersRegistry.setInit(() =>

@@ -27,7 +27,7 @@ function content(panel, frames, size, range) {
 async function place(panel, range, step) {
   const { x, y, w, h } = panel.gridPos;
   const style = { position: 'absolute', left: x * COLUMN + GAP, top: y * ROW + GAP };
-  if (panel.type === 'row') return <h5 key={panel.id} style={style}>{panel.title}</h5>;
+  if (panel.type === 'row') return <h5 key={panel.id} style={style}>{panel.collapsed && '> '}{panel.title}</h5>;
   const frames = await framesOf(panel, step, theme);
   return (
     <div key={panel.id} style={style}>

@@ -1,6 +1,9 @@
+import { traffic, transportErrors } from './counters';
+import { findings, FOUND } from './findings';
 import { page } from './page';
 import { graph, Panel, stat, table, Unit } from './panels';
 import { DEVICE, highest, HOST, WORKLOAD } from './queries';
+import { failedCalls } from './tracing';
 import { leaks, workloads } from './workloads';
 
 const EXPORTERS = `rdma_exporter_info{${HOST}}`;
@@ -48,6 +51,7 @@ export const fleet = page({
   description: 'Which RDMA devices are running out, who holds their objects, and who leaks.',
   rows: {
     Overview: [
+      findings(`${FOUND}, severity!="info"`, 'No warning and nothing critical. See the blind spots below'),
       stat({
         title: 'Devices',
         description: 'RDMA devices on the hosts that answer.',
@@ -85,6 +89,7 @@ export const fleet = page({
       ),
       leaks(WORKLOAD),
     ],
+    'Traffic and errors': [...traffic(8), transportErrors(8), failedCalls()],
     Workloads: [
       workloads(['workload']),
       holders('qp', 'QPs', 'locale'),
@@ -114,18 +119,34 @@ export const fleet = page({
         title: 'Ports in trouble',
         description: 'Firing alerts about ports and devices.',
         empty: 'No port alerts',
-        width: 12,
+        width: 14,
         height: 6,
         labels: ['instance', 'device', 'port', 'alertname'],
         rows: 20,
         columns: [{ title: 'State', unit: 'none', query: PORT_ALERTS, names: { 1: ['Firing', 'red'] } }],
       }),
       table({
+        title: 'Blind spots and advice',
+        description: 'Findings that are only information, such as what an exporter cannot see.',
+        empty: 'None',
+        width: 10,
+        height: 6,
+        labels: ['finding'],
+        rows: 20,
+        columns: [
+          {
+            title: 'Hosts',
+            unit: 'locale',
+            query: `count by (finding) (group by (instance, finding) (rdma_finding{${FOUND}, severity="info"}))`,
+          },
+        ],
+      }),
+      table({
         title: 'Collection health',
         description:
           "Hosts by their exporter's alerts, with the share of collectors that fail and the objects whose " +
           'owners cannot be named. Trust a zero elsewhere only if this is clean.',
-        width: 12,
+        width: 24,
         height: 6,
         labels: ['instance'],
         rows: 20,
@@ -136,7 +157,11 @@ export const fleet = page({
             query: `count by (instance) (${firing('RdmaExporter.*|RdmaCollector.*', HOST)}) or 0 * ${EXPORTERS}`,
           },
           { title: 'Failing', unit: 'percentunit', query: `1 - avg by (instance) (rdma_collector_success{${HOST}})` },
-          { title: 'Unnamed', unit: 'locale', query: `rdma_host:blind_objects:sum{${HOST}} or 0 * ${EXPORTERS}` },
+          {
+            title: 'Unnamed',
+            unit: 'locale',
+            query: `rdma_finding{${HOST}, finding="exporter_blind"} or 0 * ${EXPORTERS}`,
+          },
           { title: 'Oldest value', unit: 's', query: `rdma_collector_age_seconds{${HOST}}` },
           { title: 'Folded owners', unit: 'none', query: `rdma_exporter_folded_owners{${HOST}}` },
         ],

@@ -1,13 +1,25 @@
+import { counters, events, standard, traffic, transportErrors } from './counters';
+import { findings, FOUND } from './findings';
 import { page } from './page';
 import { graph, Panel, STATE_COLOURS, table, Unit } from './panels';
 import { DEVICE, fastest, highest, HOST, top, withWorkload, WORKLOAD } from './queries';
 import { tracing } from './tracing';
 import { leaks, workloads } from './workloads';
 
-const PORT = '{{instance}} {{device}}/{{port}}';
 const CEILINGS =
   `rdma_resource_ceiling{${DEVICE}} or ` +
   `label_replace(rdma_mr_ceiling_bytes{${DEVICE}}, "resource", "mr_bytes", "", "")`;
+
+/** The counters see a fall that is over before the next scrape. */
+const FALLS = [
+  `resets((rdma_port_state_id{${DEVICE}} >= bool 4)[30m:])`,
+  ...[standard('link_downed'), events('link_down')].map((one) => `${one} - min_over_time(${one}[30m])`),
+].join(' or ');
+
+/** Against the lesser of the PCIe link's two ends. */
+function ofItsBest(measure: string): string {
+  return `rdma_pcie_${measure}{${DEVICE}} / min without (end) (rdma_pcie_max_${measure}{${DEVICE}})`;
+}
 
 function owners(resource: string, title: string, unit: Unit): Panel {
   const used = `rdma_workload:used:sum{${WORKLOAD}, resource="${resource}"}`;
@@ -41,17 +53,6 @@ function states(metric: string, title: string, description: string): Panel {
   });
 }
 
-function counters(title: string, description: string, query: string): Panel {
-  return graph({
-    title,
-    description: `${description} They count for the whole port, whoever uses it.`,
-    empty: 'No such counters on these devices',
-    width: 12,
-    unit: 'cps',
-    lines: { [`${PORT} {{counter}}`]: query },
-  });
-}
-
 function held(resource: string): string {
   return withWorkload(`rdma_process_resources{${DEVICE}, resource="${resource}"}`);
 }
@@ -64,6 +65,7 @@ export const host = page({
   name: 'host',
   description: "A host's RDMA devices: their limits, owners, traffic and errors.",
   rows: {
+    Findings: [findings(FOUND, 'None, on the hosts that answer')],
     Capacity: [
       table({
         title: 'Current against max',
@@ -95,9 +97,6 @@ export const host = page({
       owners('qp', 'QPs', 'short'),
       owners('mr', 'MRs', 'short'),
       owners('mr_bytes', 'Registered bytes', 'bytes'),
-      owners('cq', 'CQs', 'short'),
-      owners('pd', 'PDs', 'short'),
-      owners('cm_id', 'cm_ids', 'short'),
     ],
     Processes: [
       table({
@@ -117,21 +116,76 @@ export const host = page({
           { title: 'Registered', unit: 'bytes', query: withWorkload(`rdma_process_mr_bytes{${DEVICE}}`) },
         ],
       }),
+    ],
+    'Traffic and errors': [
+      ...traffic(12),
+      transportErrors(12),
+      counters('Link errors', 'Corrupted symbols and frames, which point to a cable or transceiver.', [
+        events('link_error'),
+        standard(
+          'symbol_error|port_rcv_errors|link_error_recovery|local_link_integrity_errors|excessive_buffer_overrun_errors',
+        ),
+      ]),
+    ],
+    Ports: [
+      table({
+        title: 'Ports',
+        description: 'Inactive ports first, with how often each went down in the last 30 minutes.',
+        width: 12,
+        labels: ['instance', 'device', 'port'],
+        rows: 40,
+        lowestFirst: true,
+        columns: [
+          {
+            title: 'State',
+            unit: 'none',
+            query: `rdma_port_state_id{${DEVICE}}`,
+            names: { 1: ['DOWN', 'red'], 2: ['INIT', 'orange'], 3: ['ARMED', 'orange'], 4: ['ACTIVE', 'green'] },
+          },
+          { title: 'Rate', unit: 'bps', query: `rdma_port_rate_bytes_per_second{${DEVICE}} * 8` },
+          { title: 'Went down', unit: 'none', query: FALLS },
+          { title: 'MTU', unit: 'none', query: `rdma_port_netdev_mtu_bytes{${DEVICE}}` },
+          {
+            title: 'RoCE',
+            unit: 'none',
+            query: `sum without (gid_type) (${gids('.*v1')} or 2 * ${gids('.*v2')})`,
+            names: { 1: ['v1', 'orange'], 2: ['v2', 'text'], 3: ['v1, v2', 'text'] },
+          },
+        ],
+      }),
+      table({
+        title: 'PCIe links',
+        description: 'Links that trained below what the adapter and its slot allow come first.',
+        empty: 'These devices have no PCIe link',
+        width: 12,
+        labels: ['instance', 'device'],
+        rows: 40,
+        lowestFirst: true,
+        columns: [
+          { title: 'Of its best', unit: 'percentunit', query: `${ofItsBest('lanes')} * ${ofItsBest('transfers_per_second')}` },
+          { title: 'Lanes', unit: 'none', query: `rdma_pcie_lanes{${DEVICE}}` },
+          { title: 'GT/s', unit: 'none', query: `rdma_pcie_transfers_per_second{${DEVICE}} / 1e9` },
+          { title: 'Errors', unit: 'none', query: `sum without (severity) (rdma_pcie_errors_total{${DEVICE}})` },
+          { title: 'NUMA node', unit: 'none', query: `rdma_device_numa_node{${DEVICE}}` },
+        ],
+      }),
+    ],
+  },
+  collapsed: {
+    'More kinds of object, and states': [
+      owners('cq', 'CQs', 'short'),
+      owners('pd', 'PDs', 'short'),
+      owners('cm_id', 'cm_ids', 'short'),
       states('rdma_process_qps', 'QP states', 'Working QPs are in RTS. Those in ERR or RESET only take room.'),
       states('rdma_process_cm_ids', 'cm_id states', 'Working connections are in CONNECT, servers in LISTEN.'),
     ],
     'With --trace': tracing(),
-    'Traffic, errors and congestion': [
-      ...(['transmit', 'receive'] as const).map((direction) =>
-        graph({
-          title: direction === 'transmit' ? 'Sent' : 'Received',
-          description: 'RDMA traffic of the ten busiest ports.',
-          empty: 'These devices do not count bytes',
-          width: 12,
-          unit: 'Bps',
-          lines: { [PORT]: fastest(10, `rdma_port_${direction}_bytes_total{${DEVICE}}`) },
-        }),
-      ),
+    'Congestion, counter sets and ODP': [
+      counters('Congestion notices', 'CNPs and ECN marks.', [events('congestion_notification|ecn_mark')]),
+      counters('Pauses', "Ethernet pause frames, and InfiniBand's ticks spent waiting to send.", [
+        events('pause'),
+        standard('port_xmit_wait'),
+      ]),
       graph({
         title: 'Sent by workload',
         description: 'The ten workloads that sent the most. Needs QP counter sets that count traffic.',
@@ -152,76 +206,14 @@ export const host = page({
           '{{instance}} {{comm}} {{pid}}': fastest(10, `rdma_process_odp_stat_total{${DEVICE}, counter="page_faults"}`),
         },
       }),
-      counters(
-        'Transport errors',
-        'Retransmissions, sequence errors, timeouts and missing receive buffers.',
-        highest(10, `rdma_port:transport_errors:rate5m{${DEVICE}}`),
-      ),
-      counters(
-        'Link errors',
-        'Corrupted symbols and frames, which point to a cable or transceiver.',
-        highest(10, `rdma_port:link_errors:rate5m{${DEVICE}}`),
-      ),
-      counters(
-        'Congestion notices',
-        'CNPs and ECN marks.',
-        fastest(10, `rdma_hw_events_total{${DEVICE}, event=~"congestion_notification|ecn_mark"}`),
-      ),
-      counters(
-        'Pauses',
-        "Ethernet pause frames, and InfiniBand's ticks spent waiting to send.",
-        `(${highest(10, `rdma_port:pauses:rate5m{${DEVICE}}`)}) or ` +
-          `(${fastest(10, `rdma_port_stat_total{${DEVICE}, counter="port_xmit_wait"}`)})`,
-      ),
     ],
-    'Ports and collection': [
-      table({
-        title: 'Ports',
-        description: 'Inactive ports first, with how often each went down in the last 30 minutes.',
-        width: 12,
-        labels: ['instance', 'device', 'port'],
-        rows: 40,
-        lowestFirst: true,
-        columns: [
-          {
-            title: 'State',
-            unit: 'none',
-            query: `rdma_port_state_id{${DEVICE}}`,
-            names: { 1: ['DOWN', 'red'], 2: ['INIT', 'orange'], 3: ['ARMED', 'orange'], 4: ['ACTIVE', 'green'] },
-          },
-          { title: 'Rate', unit: 'bps', query: `rdma_port_rate_bytes_per_second{${DEVICE}} * 8` },
-          { title: 'Went down', unit: 'none', query: `rdma_port:link_downs:increase30m{${DEVICE}}` },
-          { title: 'MTU', unit: 'none', query: `rdma_port_netdev_mtu_bytes{${DEVICE}}` },
-          {
-            title: 'RoCE',
-            unit: 'none',
-            query: `sum without (gid_type) (${gids('.*v1')} or 2 * ${gids('.*v2')})`,
-            names: { 1: ['v1', 'orange'], 2: ['v2', 'text'], 3: ['v1, v2', 'text'] },
-          },
-        ],
-      }),
-      table({
-        title: 'PCIe links',
-        description: 'Links that trained below what the adapter and its slot allow come first.',
-        empty: 'These devices have no PCIe link',
-        width: 12,
-        labels: ['instance', 'device'],
-        rows: 40,
-        lowestFirst: true,
-        columns: [
-          { title: 'Of its best', unit: 'percentunit', query: `rdma_device:pcie_bandwidth:ratio{${DEVICE}}` },
-          { title: 'Lanes', unit: 'none', query: `rdma_pcie_lanes{${DEVICE}}` },
-          { title: 'GT/s', unit: 'none', query: `rdma_pcie_transfers_per_second{${DEVICE}} / 1e9` },
-          { title: 'Errors', unit: 'none', query: `sum without (severity) (rdma_pcie_errors_total{${DEVICE}})` },
-          { title: 'NUMA node', unit: 'none', query: `rdma_device_numa_node{${DEVICE}}` },
-        ],
-      }),
+    Collection: [
       table({
         title: 'Collectors',
         description: "Failed collectors first. A failed collector's series are absent, not zero.",
         width: 24,
         labels: ['instance', 'device', 'collector'],
-        unlinked: true,
+        linked: [],
         rows: 200,
         lowestFirst: true,
         columns: [

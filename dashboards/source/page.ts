@@ -16,6 +16,8 @@ interface Page {
   variables?: dashboard.QueryVariableBuilder[];
   /** Panels by the title of their row. */
   rows: Record<string, Panel[]>;
+  /** Further rows, for what most hosts lack or few people need. */
+  collapsed?: Record<string, Panel[]>;
 }
 
 export function variable(name: string, label: string, selector: string): dashboard.QueryVariableBuilder {
@@ -29,6 +31,21 @@ export function variable(name: string, label: string, selector: string): dashboa
     .includeAll(true)
     .allValue('.*')
     .current({ text: 'All', value: '$__all' });
+}
+
+/** Moves each panel into its row, and the rows up, as Grafana saves them. */
+function collapse(panels: (dashboard.Panel | dashboard.RowPanel)[]): dashboard.RowPanel[] {
+  const rows: dashboard.RowPanel[] = [];
+  const top = panels[0]?.gridPos?.y ?? 0;
+  let shift = 0;
+  for (const panel of panels) {
+    const at = panel.gridPos as dashboard.GridPos;
+    if (panel.type === 'row') shift = at.y - top - rows.length;
+    at.y -= shift;
+    if (panel.type === 'row') rows.push({ ...(panel as dashboard.RowPanel), collapsed: true, panels: [] });
+    else rows[rows.length - 1].panels.push(panel);
+  }
+  return rows;
 }
 
 export function page(spec: Page): dashboard.Dashboard {
@@ -58,9 +75,12 @@ export function page(spec: Page): dashboard.Dashboard {
     );
   }
   let id = 0;
-  for (const [title, panels] of Object.entries(spec.rows)) {
+  for (const [title, panels] of Object.entries({ ...spec.rows, ...spec.collapsed })) {
     builder.withRow(new dashboard.RowBuilder(title).id(++id));
     for (const panel of panels) builder.withPanel(panel.id(++id));
   }
-  return { ...builder.build(), schemaVersion: SCHEMA_VERSION };
+  const built = builder.build();
+  const all = built.panels ?? [];
+  const open = Object.values(spec.rows).reduce((count, panels) => count + 1 + panels.length, 0);
+  return { ...built, panels: [...all.slice(0, open), ...collapse(all.slice(open))], schemaVersion: SCHEMA_VERSION };
 }

@@ -61,8 +61,8 @@ interface Table extends Basics {
   lowestFirst?: boolean;
   /** The title of another column to order the rows by. */
   sortBy?: string;
-  /** For a table with empty label cells, which would link to nothing. */
-  unlinked?: boolean;
+  /** The only labels to link, in a table whose empty cells would link to nothing. */
+  linked?: Label[];
 }
 
 /** Column titles, and the widths of those that are always short. */
@@ -75,6 +75,7 @@ const LABELS = {
   pid: ['PID', 85],
   resource: ['Resource', 100],
   alertname: ['Alert', 210],
+  finding: ['Finding', 250],
   collector: ['Collector', 0],
   verb: ['Call', 0],
   errno: ['Error', 130],
@@ -153,7 +154,6 @@ export function graph(spec: Graph): Panel {
   if (spec.stacked) {
     panel.fillOpacity(35).stacking(new common.StackingConfigBuilder().mode(common.StackingMode.Normal));
   }
-  if (spec.unit === 'percentunit') panel.axisSoftMax(1).decimals(1);
   for (const [legend, fixedColor] of Object.entries(spec.colours ?? {})) {
     panel.overrideByRegexp(legend, [{ id: 'color', value: { mode: 'fixed', fixedColor } }]);
   }
@@ -196,7 +196,6 @@ function columnStyle(column: Column): dashboard.DynamicConfigValue[] {
     style.push(
       { id: 'min', value: 0 },
       { id: 'max', value: 1 },
-      { id: 'decimals', value: 1 },
       { id: 'thresholds', value: steps('green', [0.6, 'orange'], [0.8, 'red']).build() },
       { id: 'custom.cellOptions', value: { type: 'gauge', mode: 'basic' } },
     );
@@ -254,7 +253,7 @@ export function table(spec: Table): Panel {
   panel.overrideByRegexp('.*', [{ id: 'noValue', value: '-' }]);
   for (const label of spec.labels) {
     const [title, width] = LABELS[label];
-    const links = spec.unlinked ? [] : rowLink(label);
+    const links = (spec.linked ?? spec.labels).includes(label) ? rowLink(label) : [];
     const style = [...links, ...(width ? [{ id: 'custom.width', value: width }] : [])];
     if (style.length > 0) panel.overrideByName(title, style);
   }

@@ -1,3 +1,5 @@
+import { TRANSPORT_ERRORS } from './counters';
+import { findings } from './findings';
 import { page, variable } from './page';
 import { graph, Panel, STATE_COLOURS, table, Unit } from './panels';
 import { DEVICE, HOST, OWNER_KEY, rate, withWorkload, WORKLOAD } from './queries';
@@ -44,12 +46,18 @@ const CGROUPS = `rdma_cgroup:utilization:ratio{${DEVICE}}`;
 const PINNED = `rdma_process_pinned_bytes{${PROCESS}}`;
 const MEMLOCK = `rdma_process_memlock_limit_bytes{${PROCESS}}`;
 
+const ERROR_RATES = `(${TRANSPORT_ERRORS.map(rate).join(' or ')})`;
+
 export const process = page({
   name: 'process',
   description: 'What a job, pod, service or single process holds, and which limit it will meet first.',
   variables: [variable('pid', 'PID', `rdma_owner:info{${HOST}, workload=~"$workload"}`)],
   rows: {
     Workload: [
+      findings(
+        `${HOST}, device=~"$device|", workload=~"$workload", workload!=""`,
+        "None names these workloads. Those about devices and cgroups are on the host's dashboard",
+      ),
       workloads(['instance', 'workload']),
       graph({
         title: 'Objects of the workload',
@@ -179,7 +187,7 @@ export const process = page({
         width: 12,
         unit: 'cps',
         lines: {
-          '{{instance}} {{device}}': `topk(10, sum by (instance, device) ${onItsDevices(`rdma_port:transport_errors:rate5m{${DEVICE}}`)})`,
+          '{{instance}} {{device}}': `topk(10, sum by (instance, device) ${onItsDevices(ERROR_RATES)})`,
         },
       }),
     ],

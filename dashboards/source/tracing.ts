@@ -11,29 +11,33 @@ function registrationTime(quantile: number): string {
   return `histogram_quantile(${quantile}, sum by (le) (${buckets}))`;
 }
 
-export function tracing(): Panel[] {
+export function failedCalls(): Panel {
   const lastFailure = `rdma_verbs_last_failure_timestamp_seconds{${CALLS}}`;
+  return table({
+    title: 'Failed calls',
+    description:
+      'The latest first. For the limit that each met, run on the host: rdma-resource-exporter show failures',
+    empty: 'No call has failed, or the exporter does not trace',
+    width: 24,
+    height: 5,
+    labels: ['instance', 'device', 'workload', 'comm', 'verb', 'errno', 'cause'],
+    linked: ['instance'],
+    rows: 50,
+    lowestFirst: true,
+    columns: [
+      { title: 'Since the last', unit: 's', query: `time() - ${lastFailure}` },
+      { title: 'Failures', unit: 'locale', query: `rdma_verbs_failures_total{${CALLS}}` },
+    ],
+  });
+}
+
+export function tracing(): Panel[] {
   return [
-    table({
-      title: 'Failed calls',
-      description:
-        'The latest first. For the limit that each met, run on the host: rdma-resource-exporter show failures',
-      empty: 'No call has failed, or the exporter does not trace',
-      width: 24,
-      height: 5,
-      labels: ['instance', 'device', 'workload', 'comm', 'verb', 'errno', 'cause'],
-      unlinked: true,
-      rows: 50,
-      lowestFirst: true,
-      columns: [
-        { title: 'Since the last', unit: 's', query: `time() - ${lastFailure}` },
-        { title: 'Failures', unit: 'locale', query: `rdma_verbs_failures_total{${CALLS}}` },
-      ],
-    }),
+    failedCalls(),
     table({
       title: 'Code that leaks',
       description: 'For the whole stack, run on the host: rdma-resource-exporter show leaks',
-      empty: 'No leaks, or the exporter does not trace',
+      empty: 'No leak verdict, or the exporter does not trace',
       width: 24,
       height: 5,
       labels: ['instance', 'device', 'workload', 'comm', 'pid', 'resource', 'site'],

@@ -27,7 +27,7 @@ export function leaks(selector: string): Panel {
     description:
       "The exporter's verdicts. Time left is to the limit that the leak will reach first, if one is known. " +
       'For the evidence, run on the host: rdma-resource-exporter show leaks',
-    empty: 'No leaks',
+    empty: 'No leak verdict. The findings say what is not judged',
     width: 24,
     height: 5,
     labels: ['instance', 'device', 'workload', 'comm', 'pid', 'resource'],

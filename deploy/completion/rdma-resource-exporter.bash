@@ -25,7 +25,7 @@ _rdma_resource_exporter() {
     --count
     --interval
     --json'
-  operands[show]='qp cq pd mr srq cm_id ctx counters leaks failures '
+  operands[show]='qp cq pd mr srq cm_id ctx counters leaks failures findings '
   flags[top]='
     --device
     --port
@@ -92,6 +92,9 @@ _rdma_resource_exporter() {
     --log.level
     --log.format
     --replay
+    --finding.threshold
+    --finding.disable
+    --limit.findings
     --netns.all
     --collector.disable-defaults
     --collector.summary
@@ -162,6 +165,9 @@ _rdma_resource_exporter() {
   values[--log.level]='LEVEL'
   values[--log.format]='FORMAT'
   values[--replay]='FILE'
+  values[--finding.threshold]='KIND=VALUE'
+  values[--finding.disable]='KIND,...'
+  values[--limit.findings]='N'
   values[--device]='NAME,...'
   values[--port]='N,...'
   values[--pid]='PID,...'

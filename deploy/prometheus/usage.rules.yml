@@ -25,15 +25,6 @@ groups:
       - record: rdma_cgroup:utilization:ratio
         expr: rdma_cgroup_resource_current / (rdma_cgroup_resource_max > 0)
 
-      # These two and rdma_owner:labels are kept for dashboards and rules written for release 0.1.
-      - record: rdma_owner:used:sum
-        expr: |
-          rdma_process_resources
-          or label_replace(rdma_process_mr_bytes, "resource", "mr_bytes", "", "")
-
-      - record: rdma_owner:present
-        expr: group without (resource) (rdma_process_resources)
-
       # A series for every owner, so that a join drops none. An owner keeps its labels for an hour while
       # the process collector fails. After a restart of Prometheus a series can overlap with the one that
       # it replaced, so every join on these labels goes through topk.
@@ -63,105 +54,69 @@ groups:
               "workload", "job/$1", "hpc_job", "(.+)")
           )
 
-      - record: rdma_owner:labels
-        expr: group without (workload) (rdma_owner:info)
-
-      # The exporter's totals include folded owners. A host without them is summed from its processes.
       - record: rdma_workload:used:sum
-        expr: |
-          rdma_workload_resources
-          or label_replace(rdma_workload_mr_bytes, "resource", "mr_bytes", "", "")
-          or sum without (pid, comm) (
-            (
-              (rdma_process_resources or label_replace(rdma_process_mr_bytes, "resource", "mr_bytes", "", ""))
-              unless on (job, instance) rdma_workload_resources
-            ) * on (job, instance, pid, comm) group_left (workload)
-              topk by (job, instance, pid, comm) (1, rdma_owner:info)
-          )
+        expr: rdma_workload_resources or label_replace(rdma_workload_mr_bytes, "resource", "mr_bytes", "", "")
 
       - record: rdma_workload:pinned_bytes:sum
-        expr: |
-          rdma_workload_pinned_bytes
-          or sum without (pid, comm) (
-            (rdma_process_pinned_bytes unless on (job, instance) rdma_workload_pinned_bytes)
-            * on (job, instance, pid, comm) group_left (workload)
-              topk by (job, instance, pid, comm) (1, rdma_owner:info)
-          )
+        expr: rdma_workload_pinned_bytes
 
-      # A device's holders come and go, so they are named in the text and not in the labels.
-      - alert: RdmaDeviceNearLimit
-        expr: rdma_device:utilization:ratio > 0.8
-        for: 5m
-        labels:
-          severity: warning
-        annotations:
-          summary: An RDMA device is near its limit or ceiling.
-          description: >-
-            {{ $labels.device }} on {{ $labels.instance }} is at {{ $value | humanizePercentage }}
-            of its {{ $labels.resource }} limit.
-            {{- range printf "topk(1, rdma_workload:used:sum{job=%q,instance=%q,device=%q,resource=%q})" $labels.job $labels.instance $labels.device $labels.resource | query }}
-            {{ .Labels.workload }} holds the most: {{ .Value | humanize }}.
-            {{- end }}
-          runbook_url: docs/alerts.md#rdmadevicenearlimit
-
-      - alert: RdmaMemlockNearLimit
-        expr: |
-          (rdma_process:memlock_utilization:ratio > 0.8)
-          * on (job, instance, pid, comm) group_left (workload, hpc_job, namespace, pod)
-            topk by (job, instance, pid, comm) (1, rdma_owner:info)
-        for: 5m
-        labels:
-          severity: warning
-        annotations:
-          summary: A process is near its memlock limit.
-          description: >-
-            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }}
-            has pinned {{ $value | humanizePercentage }} of its memlock limit.
-            {{- range printf "topk(1, rdma_process_mr_bytes{job=%q,instance=%q,pid=%q})" $labels.job $labels.instance $labels.pid | query }}
-            It has registered the most on {{ .Labels.device }}: {{ .Value | humanize1024 }}B.
-            {{- end }}
-          runbook_url: docs/alerts.md#rdmamemlocknearlimit
-
-      - alert: RdmaCgroupNearLimit
-        expr: rdma_cgroup:utilization:ratio > 0.8
-        for: 5m
-        labels:
-          severity: warning
-        annotations:
-          summary: A cgroup is near its RDMA limit.
-          description: >-
-            {{ $labels.cgroup }} on {{ $labels.instance }} is at {{ $value | humanizePercentage }}
-            of its {{ $labels.resource }} limit on {{ $labels.device }}.
-            {{- range printf "topk(1, sum without (resource) (rdma_process_resources{job=%q,instance=%q,device=%q}) * on (job, instance, pid, comm) group_left (workload) topk by (job, instance, pid, comm) (1, rdma_owner:info{cgroup=~%q}))" $labels.job $labels.instance $labels.device (print (reReplaceAll "[[:punct:]]" "\\$0" $labels.cgroup) "(/.*)?") | query }}
-            {{ .Labels.comm }} (pid {{ .Labels.pid }}, {{ .Labels.workload }}) holds the most objects: {{ .Value | humanize }}.
-            {{- end }}
-          runbook_url: docs/alerts.md#rdmacgroupnearlimit
+      # scripts/generate writes the rest from findings/kinds/.
 
       - alert: RdmaQpsInError
-        expr: |
-          (sum without (port, qp_type, state) (rdma_process_qps{state="ERR"}) >= 20)
-          * on (job, instance, pid, comm) group_left (workload, hpc_job, namespace, pod)
-            topk by (job, instance, pid, comm) (1, rdma_owner:info)
+        expr: max without (finding, severity) (rdma_finding{finding="qps_in_error", severity!="info"})
         for: 15m
         labels:
           severity: warning
         annotations:
           summary: Queue pairs stay in the error state.
           description: >-
-            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }}
-            holds {{ $value | humanize }} QPs in ERR on {{ $labels.device }}.
-          runbook_url: docs/alerts.md#rdmaqpsinerror
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} holds {{ $value | humanize }} QPs in ERR on {{ $labels.device }}.
+            Check the port and the peers. If they are well, the owner does not destroy failed QPs, and needs a restart.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaqpsinerror
 
-      # increase() cannot see a counter's first rise, so this reads the time of the last failure
-      # that a program did not get past.
       - alert: RdmaCallFailed
-        expr: time() - rdma_verbs_last_harmful_failure_timestamp_seconds < (15 * 60)
+        expr: max without (finding, severity) (rdma_finding{finding="call_failed", severity!="info"})
         labels:
           severity: warning
         annotations:
           summary: An RDMA call has failed.
           description: >-
-            {{ $labels.verb }} failed with {{ $labels.errno }} in {{ $labels.comm }} ({{ $labels.workload }}) on
-            {{ with $labels.device }}{{ . }} on {{ end }}{{ $labels.instance }}.
-            {{ if eq $labels.cause "other" }}The reason is not known.{{ else }}The cause is: {{ $labels.cause }}.{{ end }}
-          runbook_url: docs/alerts.md#rdmacallfailed
+            {{ $labels.verb }} failed with {{ $labels.errno }} in {{ $labels.comm }} ({{ $labels.workload }}) on {{ with $labels.device }}{{ . }} on {{ end }}{{ $labels.instance }}. {{ if eq $labels.cause "other" }}The reason is not known.{{ else }}The cause is: {{ $labels.cause }}.{{ end }}
+            On the host, `rdma-resource-exporter show failures` gives the arguments and, where the cause is known, the fix.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmacallfailed
+
+      - alert: RdmaDeviceNearLimit
+        expr: max without (finding, severity) (rdma_finding{finding="device_near_limit", severity!="info"})
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: An RDMA device is near its limit or ceiling.
+          description: >-
+            {{ $labels.device }} on {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its {{ $labels.resource }} limit.{{ range printf "topk(1, rdma_workload:used:sum{job=%q,instance=%q,device=%q,resource=%q})" $labels.job $labels.instance $labels.device $labels.resource | query }} {{ .Labels.workload }} holds the most: {{ .Value | humanize }}.{{ end }}
+            Cancel or move the largest workload, which may be a kernel module.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmadevicenearlimit
+
+      - alert: RdmaMemlockNearLimit
+        expr: max without (finding, severity) (rdma_finding{finding="memlock_near_limit", severity!="info"})
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A process is near its memlock limit.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} has pinned {{ $value | humanizePercentage }} of its memlock limit.{{ range printf "topk(1, rdma_process_mr_bytes{job=%q,instance=%q,pid=%q})" $labels.job $labels.instance $labels.pid | query }} It has registered the most on {{ .Labels.device }}: {{ .Value | humanize1024 }}B.{{ end }}
+            Raise the limit where the process is started: LimitMEMLOCK=infinity for its service, slurmd or the container runtime.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmamemlocknearlimit
+
+      - alert: RdmaCgroupNearLimit
+        expr: max without (finding, severity) (rdma_finding{finding="cgroup_near_limit", severity!="info"})
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A cgroup is near its RDMA limit.
+          description: >-
+            {{ $labels.cgroup }} on {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its {{ $labels.resource }} limit on {{ $labels.device }}.{{ range printf "topk(1, sum without (resource) (rdma_process_resources{job=%q,instance=%q,device=%q}) * on (job, instance, pid, comm) group_left (workload) topk by (job, instance, pid, comm) (1, rdma_owner:info{cgroup=~%q}))" $labels.job $labels.instance $labels.device (print (reReplaceAll "[[:punct:]]" "\\$0" $labels.cgroup) "(/.*)?") | query }} {{ .Labels.comm }} (pid {{ .Labels.pid }}, {{ .Labels.workload }}) holds the most objects: {{ .Value | humanize }}.{{ end }}
+            Raise the cgroup's rdma.max, or restart the process that holds the most.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmacgroupnearlimit

@@ -75,7 +75,7 @@ std::vector<Flag> flags_of_commands(Options& options) {
            into(options.keys, parse_switch)},
           {{"top",
             "N",
-            "Holders in the overview, leaks or failures (default 10; all with --json or a filter)",
+            "Holders, leaks or failures (default 10; all with --json or a filter), or findings",
             false,
             {"show"}},
            "",

@@ -5,6 +5,8 @@
 // CLI11 is slow to compile, so only this file includes it.
 #include <CLI/CLI.hpp>
 
+#include "base/strings.hpp"
+
 namespace rdma {
 namespace {
 
@@ -15,6 +17,33 @@ CLI::Option* declare_flag(CLI::App& scope, const FlagSyntax& flag) {
       ->expected(flag.bare_value.empty() ? 1 : 0, 1)
       ->default_str(flag.bare_value)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+// Empty unless the flag switches one collector on.
+std::string collector_of(const FlagSyntax& flag) {
+  const std::string name(after(flag.name, "collector.").value_or(""));
+  return name.find_first_of(".-") == std::string::npos ? name : "";
+}
+
+// CLI11 would put the commands after all the flags.
+std::string main_help(const CLI::App& app, const Syntax& syntax) {
+  const CLI::Formatter& usual = dynamic_cast<const CLI::Formatter&>(*app.get_formatter());
+  std::string help = syntax.summary +
+                     "\n\nUsage: rdma-resource-exporter [COMMAND] [FLAG...]\n\nCommands, each with "
+                     "its own --help:\n";
+  for (const CommandSyntax& command : syntax.commands) {
+    help += fmt::format("  {:14}{}\n", command.name + " " + command.operand, command.help);
+  }
+  help += "\nExamples:\n";
+  for (const auto& [arguments, purpose] : syntax.examples)
+    help += fmt::format("  rdma-resource-exporter {:18}{}\n", arguments, purpose);
+  std::vector<std::string> collectors;
+  for (const FlagSyntax& flag : syntax.flags) {
+    if (const std::string name = collector_of(flag); !name.empty()) collectors.push_back(name);
+  }
+  return fmt::format("{}{}  {:38}Switch a collector; all are on. The names are\n    {}\n\n{}\n",
+                     help, usual.make_groups(&app, CLI::AppFormatMode::Normal),
+                     "--[no-]collector.NAME", fmt::join(collectors, " "), syntax.footer);
 }
 
 std::string choices_for(const std::string& command, const Syntax& syntax) {
@@ -75,6 +104,8 @@ Result<CommandLine> read_command_line(std::vector<std::string> arguments, const 
   for (const FlagSyntax& flag : syntax.flags) {
     CLI::Option* const everywhere = declare_flag(app, flag);
     declared.emplace_back(&flag, everywhere);
+    if (!collector_of(flag).empty() || flag.name.starts_with("no-collector."))
+      everywhere->group("");
     for (const std::string& command : flag.commands) {
       everywhere->group("");  // shown in the help of its commands only
       declared.emplace_back(&flag, declare_flag(*app.get_subcommand(command), flag));
@@ -85,7 +116,7 @@ Result<CommandLine> read_command_line(std::vector<std::string> arguments, const 
     std::reverse(arguments.begin(), arguments.end());
     app.parse(arguments);
   } catch (const CLI::CallForHelp&) {
-    line.help = app.help();
+    line.help = chosen_command(app).empty() ? main_help(app, syntax) : app.help();
     return line;
   } catch (const CLI::ExtrasError& error) {
     return fail(Reason::malformed, error.what() + choices_for(chosen_command(app), syntax));

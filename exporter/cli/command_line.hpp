@@ -35,6 +35,7 @@ struct Syntax {
   std::string footer;
   std::vector<CommandSyntax> commands;
   std::vector<FlagSyntax> flags;
+  std::vector<std::pair<std::string, std::string>> examples;  // arguments, and what they do
 };
 
 // The words of a command line, grouped by flag. The values are not parsed yet.

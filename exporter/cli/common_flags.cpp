@@ -65,7 +65,7 @@ Setter collector_switch(CollectorSet& enabled, const CollectorSpec* spec, bool e
 void add_collector_flags(std::vector<Flag>& flags, CollectorSet& enabled) {
   flags.push_back({{"netns.all", "", "Also collect from other network namespaces"},
                    "",
-                   collector_switch(enabled, find_collector("netns"), true)});
+                   collector_switch(enabled, find_collector(collector::kNetns), true)});
   flags.push_back({{"collector.disable-defaults", "", "Run only the collectors that are named"},
                    "",
                    parsed(parse_switch, [&enabled](bool is_set) {
@@ -190,6 +190,7 @@ std::vector<Flag> common_flags(Options& options) {
        "",
        into(options.replay, parse_path)},
   };
+  std::ranges::move(finding_flags(scraper.judge), std::back_inserter(flags));
   add_collector_flags(flags, scraper.enabled);
   return flags;
 }

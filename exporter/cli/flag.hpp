@@ -40,6 +40,7 @@ Setter extending(std::vector<Value>& target, Parse parse) {
 
 // The flags that every command takes. They say what to read and how to serve it.
 std::vector<Flag> common_flags(Options& options);
+std::vector<Flag> finding_flags(JudgeSettings& settings);
 std::vector<Flag> flags_of_commands(Options& options);
 
 }  // namespace rdma

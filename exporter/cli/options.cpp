@@ -11,16 +11,15 @@ namespace {
 // The order is that of the enum Command, without its first value, serve.
 std::vector<CommandSyntax> command_syntax() {
   const std::vector<std::string> kinds = kinds_of_objects();
-  return {
-      {"print", "Print one complete scrape"},
-      {"show",
-       "Show each device's use and its top holders, the objects of one kind, leaks or failed calls",
-       "KIND", fmt::format("{}", fmt::join(kinds, ", ")), kinds},
-      {"top", "Watch each port's traffic and errors, and each workload's objects"},
-      {"check",
-       "Check the host for a job's epilog or a health check: exit 0 OK, 1 failed, 3 unknown"},
-      {"doctor", "Say what this host lets the exporter see, and how to fix the rest"},
-      {"capture", "Record the host's raw answers, for --replay", "FILE", "The file to write"}};
+  return {{"print", "Print one complete scrape"},
+          {"show",
+           "Show each device's use and top holders, or findings, leaks, failed calls or objects",
+           "KIND", fmt::format("{}", fmt::join(kinds, ", ")), kinds},
+          {"top", "Watch each port's traffic and errors, and each workload's objects"},
+          {"check",
+           "Check the host for a job's epilog or a health check: exit 0 OK, 1 failed, 3 unknown"},
+          {"doctor", "Say what this host lets the exporter see, and how to fix the rest"},
+          {"capture", "Record the host's raw answers, for --replay", "FILE", "The file to write"}};
 }
 
 std::vector<Flag> all_flags(Options& options) {
@@ -102,8 +101,9 @@ Result<void> take_operand(const CommandLine& line, Options& options) {
     return fail(Reason::malformed, "show takes --count and --interval only with --watch");
   }
   if (options.top && !operand.empty() && options.kind != kLeaksKind &&
-      options.kind != kFailuresKind) {
-    return fail(Reason::malformed, "show takes --top only for the overview, leaks and failures");
+      options.kind != kFailuresKind && options.kind != kFindingsKind) {
+    return fail(Reason::malformed,
+                "show takes --top only for the overview, findings, leaks and failures");
   }
   return options.selection.check_fits(options.kind);
 }
@@ -116,7 +116,12 @@ Syntax program_syntax() {
                 "RDMA_EXPORTER_OWNERS_MAX for --owners.max. Exit status: 0 success, 1 failure, 2 "
                 "wrong usage.",
                 command_syntax(),
-                {{"version", "", "Print the version and exit"}}};
+                {{"version", "", "Print the version and exit"}},
+                {{"", "Serve metrics and the page, on port 10879"},
+                 {"show findings", "What is wrong with this host, and the fix"},
+                 {"show", "Who is using up which adapter"},
+                 {"show leaks", "Who leaks, and the time left"},
+                 {"check --job 4242", "Does that job still hold anything?"}}};
   Options unused;
   for (const Flag& flag : all_flags(unused)) {
     syntax.flags.push_back(flag.syntax);

@@ -7,7 +7,6 @@
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
 #include "exporter/commands/source.hpp"
-#include "exporter/views/diagnosis.hpp"
 #include "host/capture_file.hpp"
 #include "host/files.hpp"
 #include "host/recorder.hpp"
@@ -27,19 +26,15 @@ CaptureHeader header_for(const Source& source, const ScraperConfig& config, cons
   return {config.build.version,
           source.header() != nullptr ? source.header()->created : now,
           config.settings.max_dumped_objects,
-          config.enabled.contains(find_collector("netns")),
+          config.enabled.contains(find_collector(collector::kNetns)),
           {first.excluded_devices.begin(), first.excluded_devices.end()}};
 }
 
 // A pass can take minutes, or hang, so it runs on its own thread while this one watches for
 // signals. Absent if a signal came and the pass did not finish soon after it.
-std::optional<HostView> run_pass(Scraper& scraper, Host& host, const Signals& signals,
-                                 bool& is_interrupted) {
-  std::packaged_task<HostView()> pass([&scraper, &host] {
-    HostView view = scraper.scrape({.outwaits_slow_runs = true});
-    diagnose(host, view);  // so that the capture answers doctor's questions too
-    return view;
-  });
+std::optional<HostView> run_pass(Scraper& scraper, const Signals& signals, bool& is_interrupted) {
+  std::packaged_task<HostView()> pass(
+      [&scraper] { return scraper.scrape({.outwaits_slow_runs = true}); });
   std::future<HostView> view = pass.get_future();
   std::thread(std::move(pass)).detach();
   while (view.wait_for(is_interrupted ? kGraceAfterSignal : kSignalCheck) !=
@@ -66,7 +61,7 @@ void capture(Options options) {
   Source source(options);
   const Signals signals({SIGTERM, SIGINT, SIGHUP});
   ScraperConfig config = options.scraper;
-  config.enabled.erase(find_collector("self"));
+  config.enabled.erase(find_collector(collector::kSelf));
   config.settings.sweeps = {};  // a capture holds whole readings
   Recorder recorder(source.host());
   Host& host = *recorder.host();
@@ -80,7 +75,7 @@ void capture(Options options) {
   bool is_interrupted = false;
   do {
     const Time began = writer ? host.now() : first_began;
-    const std::optional<HostView> view = run_pass(scraper, host, signals, is_interrupted);
+    const std::optional<HostView> view = run_pass(scraper, signals, is_interrupted);
     if (!view) break;
     cost = host.now() - began;
     RecordedPass pass{std::chrono::floor<milliseconds>(began - first_began), recorder.take_calls()};

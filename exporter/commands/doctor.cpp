@@ -9,12 +9,11 @@
 #include "exporter/http/client.hpp"
 #include "exporter/views/failure_json.hpp"
 #include "exporter/views/json.hpp"
-#include "exporter/views/trace_diagnosis.hpp"
 
 namespace rdma {
 namespace {
 
-std::string finding_text(const Finding& finding, const Terminal& terminal) {
+std::string finding_text(const Diagnosis& finding, const Terminal& terminal) {
   static constexpr std::array kTones = {Tone::good, Tone::warning, Tone::bad};
   const Tone tone = kTones.at(static_cast<std::size_t>(finding.level));
   std::string out = fmt::format("{} {:16}  {}\n",
@@ -29,8 +28,8 @@ std::string finding_text(const Finding& finding, const Terminal& terminal) {
 }
 
 // The service may have fewer privileges than this command, so its own word counts too.
-std::vector<Finding> findings_on_tracing(const HostView& view, const Options& options) {
-  std::vector<Finding> findings;
+std::vector<Diagnosis> findings_on_tracing(const HostView& view, const Options& options) {
+  std::vector<Diagnosis> findings;
   if (view.trace) {
     findings =
         diagnose_tracing(view.trace->features, view.is_replay ? "the capture" : "this command");
@@ -43,28 +42,34 @@ std::vector<Finding> findings_on_tracing(const HostView& view, const Options& op
                         std::back_inserter(findings));
     }
   }
-  return findings.empty() ? find_unlisted_objects(view) : findings;
+  return findings;
 }
 
 }  // namespace
 
 void doctor(Options options) {
-  // The diagnosis also covers collectors that are switched off.
+  // The diagnosis also covers collectors and findings that are switched off.
   options.scraper.enabled.merge(default_collectors());
+  options.scraper.judge = {};
   Source source(options);
   Scraper scraper = make_command_scraper(source, options);
-  const HostView view = source.latest(scraper);
-  std::vector<Finding> findings = diagnose(*source.host(), view);
-  std::ranges::move(findings_on_tracing(view, options), std::back_inserter(findings));
+  const JudgedView view = source.latest(scraper);
+  std::vector<Diagnosis> findings = diagnose(view);
+  std::vector<Diagnosis> tracing = findings_on_tracing(view, options);
+  // The running exporter sees what this command has just missed.
+  std::erase_if(findings, [&](const Diagnosis& one) {
+    return !tracing.empty() && one.subject == "unlisted objects";
+  });
+  std::ranges::move(tracing, std::back_inserter(findings));
   warn_of_idle_flags(view, options);
   if (options.json) {
-    write_output(findings_json(view, findings));
+    write_output(diagnosis_json(view, findings));
   } else {
     if (source.player() != nullptr) complain(source.replay_notice());
     const Terminal terminal = terminal_of_output();
-    for (const Finding& finding : findings) write_output(finding_text(finding, terminal));
+    for (const Diagnosis& finding : findings) write_output(finding_text(finding, terminal));
   }
-  const auto is_problem = [](const Finding& one) { return one.level == Finding::Level::problem; };
+  const auto is_problem = [](const Diagnosis& one) { return one.level == Finding::Level::problem; };
   quit(std::any_of(findings.begin(), findings.end(), is_problem) ? kExitFailure : EXIT_SUCCESS);
 }
 

@@ -5,9 +5,6 @@
 
 namespace rdma {
 
-// The collectors behind a whole verdict: every table, and what names the job and the limits.
-CollectorSet collectors_for_leaks();
-
 // A verdict needs history, which a command has not got. This takes it from the running exporter, or
 // else from its saved state, which one scrape brings up to date.
 class LeakSource {
@@ -23,13 +20,11 @@ class LeakSource {
   // The error says what was tried.
   Result<LeakReport> report();
   // From now on, report() draws on this command's own scrapes.
-  void watch_without_history() { make_scraper(options_.scraper.model.leak_window); }
+  void watch_without_history();
 
  private:
   Result<LeakReport> from_exporter();
   Result<LeakReport> from_state();
-  Result<LeakReport> from_state_in(const std::string& directory);
-  void make_scraper(Duration leak_window);
 
   const std::shared_ptr<Host> host_;
   const Options& options_;

@@ -2,7 +2,7 @@
 
 #include "exporter/cli/options.hpp"
 
-// What `show leaks` and `show failures` share.
+// What `show findings`, `show leaks` and `show failures` share.
 namespace rdma {
 
 // Ends the process if --device names one that is not among these.

@@ -21,13 +21,13 @@ mode_t mode_of_new_files() {
 void print(Options options) {
   const mode_t mode = mode_of_new_files();
   // In a file for node_exporter's textfile collector, process_* would clash with its own.
-  if (!options.output.empty()) options.scraper.enabled.erase(find_collector("self"));
+  if (!options.output.empty()) options.scraper.enabled.erase(find_collector(collector::kSelf));
   Source source(options);
   const Log log = make_command_log(options, LogLevel::warn);
   Scraper scraper(source.host(), options.scraper, log);
   const auto state = keep_state(source, scraper, options, log);
   if (state) state->start();
-  const HostView view = source.latest(scraper);
+  const JudgedView view = source.latest(scraper);
   if (state) state->finish();
   warn_of_idle_flags(view, options);
   const std::string text =

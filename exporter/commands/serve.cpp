@@ -10,8 +10,8 @@
 #include "exporter/commands/source.hpp"
 #include "exporter/http/routes.hpp"
 #include "exporter/http/server.hpp"
+#include "exporter/views/diagnosis.hpp"
 #include "exporter/views/idle_flags.hpp"
-#include "exporter/views/trace_diagnosis.hpp"
 
 namespace rdma {
 namespace {
@@ -26,7 +26,7 @@ class FlagWarnings {
  public:
   FlagWarnings(const Settings& settings, const Log& log) : settings_(settings), log_(log) {}
 
-  HostView check(HostView view) {
+  JudgedView check(JudgedView view) {
     const std::vector<std::string> warnings = idle_flags(view, settings_);
     std::unique_lock lock(mutex_);
     const std::vector<std::string> logged = std::exchange(logged_, warnings);
@@ -61,7 +61,7 @@ void log_warnings(const Gate& gate, const std::string& file, const Log& log) {
 }
 
 void log_tracing(const std::vector<TraceFeature>& features, const Log& log) {
-  for (const Finding& finding : diagnose_tracing(features, "this exporter")) {
+  for (const Diagnosis& finding : diagnose_tracing(features, "this exporter")) {
     if (finding.level == Finding::Level::ok) {
       log(LogLevel::info, finding.seen, {});
     } else {
@@ -109,13 +109,15 @@ void serve(Options options) {
   MetricsRenderer metrics(options.scraper.settings, log);
   FlagWarnings warnings(options.scraper.settings, log);
   ThrottledLog refusals(log);
-  const Site site{
-      [&](const ScrapeRequest& request) { return warnings.check(scraper.scrape(request)); },
-      scraper.enabled(),
-      metrics,
-      {options.metrics_path, own_host_name(), source.replay_notice()},
-      RequestLimit(options.max_requests),
-      refusals};
+  const Site site{[&](ScrapeRequest request) {
+                    request.rendering_errors = metrics.errors();
+                    return warnings.check(scraper.scrape(request));
+                  },
+                  scraper.enabled(),
+                  metrics,
+                  {options.metrics_path, own_host_name(), source.replay_notice()},
+                  RequestLimit(options.max_requests),
+                  refusals};
   const auto server = HttpServer::start(
       options.listen_addresses, gate.tls_context(), ClientLimits::of_this_process(),
       [&](const HttpRequest& request) { return route(request, *gate.rules(), site); }, log);

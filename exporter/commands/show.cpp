@@ -119,10 +119,7 @@ class Viewer {
   }
 
   // What is called so when it is made through DEVX.
-  std::string devx_kind() const {
-    if (options_.kind == "qp" || options_.kind == "cq") return "devx_" + options_.kind;
-    return options_.kind == "mr" ? "devx_mkey" : "";
-  }
+  std::string devx_kind() const { return std::string(kind_of_object(options_.kind).devx_twin); }
 
   void report_devx_objects(const HostView& view) const {
     for (const Holder* holder : view.ranked_holders()) {
@@ -198,10 +195,11 @@ bool watch(Source& source, Scraper& scraper, const CollectorSet& only, const Opt
 void show(Options options) {
   if (options.kind == kLeaksKind) show_leaks(std::move(options));
   if (options.kind == kFailuresKind) show_failures(std::move(options));
+  if (options.kind == kFindingsKind) show_findings(std::move(options));
   Source source(options);
   CollectorSet only = essential_collectors(options.kind);
   if (options.kind.empty()) {
-    options.scraper.enabled.insert(find_collector("summary"));
+    options.scraper.enabled.insert(find_collector(collector::kSummary));
     only.merge(collectors_named({"limits", "info", "ports", kUntracked}));
   } else if (options.kind == kCountersKind) {
     // Metrics have only the congestion statistics, to bound their number. Here nothing is left out.
@@ -210,9 +208,9 @@ void show(Options options) {
     options.scraper.model.listed_kind = options.kind;
     options.scraper.enabled.insert(find_collector(options.kind));
   }
-  only.insert(find_collector("process"));
+  only.insert(find_collector(collector::kProcess));
   if (options.selection.names_processes())
-    options.scraper.enabled.insert(find_collector("process"));
+    options.scraper.enabled.insert(find_collector(collector::kProcess));
   Scraper scraper = make_command_scraper(source, options);
   if (source.player() != nullptr && !options.json) complain(source.replay_notice());
   const bool is_complete = options.watch

@@ -45,7 +45,7 @@ void show_failures(Options options) {
   Source source(options);
   Player* const player = source.player();
   Scraper scraper(source.host(), options.scraper, make_command_log(options, LogLevel::error));
-  const CollectorSet only = {find_collector("trace")};
+  const CollectorSet only = {find_collector(collector::kTrace)};
   if (player != nullptr && !options.json) complain(source.replay_notice());
   const auto next_report = [&] {
     if (player == nullptr && !source.is_traced()) return ask_running_exporter(options);

@@ -20,8 +20,8 @@ void keep_selected(LeakReport& report, const Selection& selection) {
   std::erase_if(report.leaks, [&](const LeakView& leak) {
     if (!selection.matches_device(leak.device)) return true;
     if (selection.names_processes() && selection.cannot_judge(leak.owner)) {
-      report.unknowns.push_back(leak.device + ": " + leak.owner.description() +
-                                " leaks, and may be one of the chosen processes");
+      report.gaps.push_back({leak.device, leak.device + ": " + leak.owner.description() +
+                                              " leaks, and may be one of the chosen processes"});
     }
     return !selection.matches(leak.owner);
   });
@@ -37,9 +37,13 @@ bool show_report(LeakReport report, const Options& options) {
   std::set<std::string> devices = report.excluded_devices;
   devices.insert(report.devices.begin(), report.devices.end());
   std::ranges::for_each(idle_patterns(devices, options.scraper.settings), complain);
-  for (const std::string& unknown : report.unknowns) complain(unknown);
-  if (!options.json) std::ranges::for_each(report.notes, complain);
-  return report.unknowns.empty();
+  // A lone gap has just been named, in place of the leaks.
+  const bool is_named =
+      terminal.is_interactive && !options.json && report.leaks.empty() && report.gaps.size() == 1;
+  for (const LeakGap& gap : report.gaps) {
+    if (!is_named && (gap.is_unknown || !options.json)) complain(gap.sentence);
+  }
+  return report.unknowns().empty();
 }
 
 bool show_replay(Source& source, const Options& options) {

@@ -9,7 +9,7 @@
 
 #include "exporter/commands/console.hpp"
 #include "exporter/http/client.hpp"
-#include "exporter/state/timeouts_file.hpp"
+#include "exporter/state/side_files.hpp"
 #include "exporter/views/idle_flags.hpp"
 #include "exporter/views/untracked_json.hpp"
 #include "host/capture_file.hpp"
@@ -27,7 +27,8 @@ void narrow_devices(Settings& settings, std::vector<std::string> names, bool kee
 // The other commands end at once, or have no use for what tracing sees.
 bool can_use_tracing(const Options& options) {
   if (options.command == Command::show) {
-    return options.watch && (options.kind == kLeaksKind || options.kind == kFailuresKind);
+    return options.watch && (options.kind == kLeaksKind || options.kind == kFailuresKind ||
+                             options.kind == kFindingsKind);
   }
   return options.command != Command::check && options.command != Command::top;
 }
@@ -83,8 +84,8 @@ Source::Source(Options& options) {
   ScraperConfig& config = options.scraper;
   config.is_replay = true;
   config.settings.max_dumped_objects = header_.max_dumped_objects;
-  config.enabled.erase(find_collector("self"));
-  if (header_.has_all_namespaces) config.enabled.insert(find_collector("netns"));
+  config.enabled.erase(find_collector(collector::kSelf));
+  if (header_.has_all_namespaces) config.enabled.insert(find_collector(collector::kNetns));
   narrow_devices(config.settings, header_.excluded_devices, false);
 }
 
@@ -94,31 +95,34 @@ std::string Source::replay_notice() const {
          ". This is not the present state of any host.";
 }
 
-HostView Source::latest(Scraper& scraper, const CollectorSet& only) {
+JudgedView Source::latest(Scraper& scraper, const CollectorSet& only) {
   while (true) {
-    HostView view = scraper.scrape({.only = only, .outwaits_slow_runs = true});
+    JudgedView view = scraper.scrape({.only = only, .outwaits_slow_runs = true});
     if (!player_ || !player_->advance()) return view;
   }
 }
 
-Scraper make_command_scraper(const Source& source, const Options& options) {
+ScraperConfig command_config(const Options& options) {
   ScraperConfig config = options.scraper;
   if (!options.selection.devices.empty()) {
     narrow_devices(config.settings, options.selection.devices, true);
   }
-  return {source.host(), std::move(config), make_command_log(options, LogLevel::error)};
+  return config;
+}
+
+Scraper make_command_scraper(const Source& source, const Options& options) {
+  return {source.host(), command_config(options), make_command_log(options, LogLevel::error)};
 }
 
 std::unique_ptr<StateKeeper> keep_state(const Source& source, Scraper& scraper,
                                         const Options& options, const Log& log) {
   if (options.state_directory.empty() || !options.replay.empty()) return nullptr;
-  return std::make_unique<StateKeeper>(options.state_directory, source.host(), scraper.model(),
-                                       scraper.adapters(), log);
+  return std::make_unique<StateKeeper>(options.state_directory, source.host(), scraper, log);
 }
 
 Result<void> check_devices(const HostView& view, const Selection& selection) {
   const auto missing = selection.missing_devices(view);
-  if (missing.empty() || !view.has_result("devices", "")) return {};
+  if (missing.empty() || !view.has_result(collector::kDevices, "")) return {};
   std::set<std::string> names = view.excluded_devices;
   if (names.erase(missing.front()) > 0) {
     return fail(Reason::malformed, "--device '" + missing.front() + "': that device is excluded");
@@ -133,7 +137,8 @@ Result<void> check_devices(const HostView& view, const Selection& selection) {
 Capabilities capabilities_needed_by(const Options& options) {
   // For other users' processes and programs, also under hidepid.
   Capabilities needed = {CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH};
-  if (options.scraper.enabled.contains(find_collector("netns"))) needed.insert(CAP_SYS_ADMIN);
+  if (options.scraper.enabled.contains(find_collector(collector::kNetns)))
+    needed.insert(CAP_SYS_ADMIN);
   // Root may name a file, or a state directory, below a user's directory.
   if (!options.output.empty()) needed.insert(CAP_DAC_OVERRIDE);
   if (belongs_to_another(options.state_directory)) needed.insert({CAP_DAC_OVERRIDE, CAP_CHOWN});

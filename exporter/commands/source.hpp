@@ -29,7 +29,7 @@ class Source {
 
   // One complete scrape. For a capture it gives the last pass, after reading all the others, so
   // that ages and counters are right.
-  HostView latest(Scraper& scraper, const CollectorSet& only = {});
+  JudgedView latest(Scraper& scraper, const CollectorSet& only = {});
 
  private:
   void open_this_host(Options& options);
@@ -40,8 +40,9 @@ class Source {
   std::shared_ptr<Host> host_;
 };
 
-// For show, check and doctor. It reads only the selected devices, and does not log faults, since
-// those commands report them.
+// It reads only the selected devices.
+ScraperConfig command_config(const Options& options);
+// For show, check and doctor. It does not log faults, since those commands report them.
 Scraper make_command_scraper(const Source& source, const Options& options);
 
 // The log of a command that runs once. Only a service logs which features the host lacks.

@@ -78,9 +78,9 @@ std::optional<Error> interact(std::unique_ptr<Screen> taken, TopFeed& feed,
 
 void top(Options options) {
   Source source(options);
-  options.scraper.enabled.insert(find_collector("summary"));
+  options.scraper.enabled.insert(find_collector(collector::kSummary));
   if (options.selection.names_processes())
-    options.scraper.enabled.insert(find_collector("process"));
+    options.scraper.enabled.insert(find_collector(collector::kProcess));
   std::unique_ptr<Screen> screen = Screen::open();
   TopReader reader(source, options, screen == nullptr);
   if (!screen) print_one_frame(source, reader, options);

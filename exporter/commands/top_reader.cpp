@@ -11,13 +11,13 @@ namespace rdma {
 namespace {
 
 CollectorSet collectors_of_ports() {
-  return {find_collector("ports"), find_collector("port_counters"), find_collector("hw_counters"),
-          find_collector("netdev")};
+  return {find_collector(collector::kPorts), find_collector(collector::kPortCounters),
+          find_collector(collector::kHwCounters), find_collector(collector::kNetdev)};
 }
 
 CollectorSet collectors_of_workloads() {
-  CollectorSet collectors = {find_collector("summary"), find_collector("process"),
-                             find_collector(kUntracked)};
+  CollectorSet collectors = {find_collector(collector::kSummary),
+                             find_collector(collector::kProcess), find_collector(kUntracked)};
   for (const nldev::Table* table : nldev::kTables) collectors.insert(find_collector(table->name));
   return collectors;
 }

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "exporter/formats/printable.hpp"
+#include "base/printable.hpp"
 
 namespace rdma {
 namespace {

@@ -1,6 +1,6 @@
 #include "exporter/formats/html.hpp"
 
-#include "exporter/formats/printable.hpp"
+#include "base/printable.hpp"
 
 namespace rdma {
 

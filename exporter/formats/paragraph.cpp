@@ -10,7 +10,7 @@ std::string render_paragraphs(const std::vector<Paragraph>& paragraphs, std::siz
   const std::size_t shown = std::min(top, paragraphs.size());
   for (std::size_t at = 0; at < shown; ++at) {
     out += at > 0 ? "\n" : "";
-    out += terminal.painted(TerminalText(paragraphs[at].heading).text, Tone::bad) + "\n";
+    out += terminal.painted(TerminalText(paragraphs[at].heading).text, paragraphs[at].tone) + "\n";
     for (const auto& [title, text] : paragraphs[at].lines) {
       out += fmt::format("  {}{}\n", terminal.painted(fmt::format("{:11}", title), Tone::faint),
                          TerminalText(text).text);

@@ -10,6 +10,7 @@ namespace rdma {
 struct Paragraph {
   std::string heading;
   std::vector<std::pair<const char*, std::string>> lines;
+  Tone tone = Tone::bad;
 };
 
 // The first `top` of them, and how many more there are.

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/figures.hpp"
+
 namespace rdma {
 
 inline constexpr std::string_view kClearScreen = "\x1b[H\x1b[2J";
@@ -26,12 +28,5 @@ struct TerminalText {
   std::string text;
   std::size_t width = 0;
 };
-
-std::string format_count(double count);
-std::string format_bytes(double count);
-// Such as "40 s", "12 min", "3 h 10 min" or "9 days".
-std::string format_duration(double seconds);
-// Rounded down, so that 100% means full.
-std::string format_percent(double fraction);
 
 }  // namespace rdma

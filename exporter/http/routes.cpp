@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "base/printable.hpp"
 #include "base/strings.hpp"
-#include "exporter/formats/printable.hpp"
 #include "exporter/http/negotiation.hpp"
 #include "exporter/views/failure_json.hpp"
+#include "exporter/views/finding_report.hpp"
 #include "exporter/views/leak_json.hpp"
+#include "exporter/views/page/runbook.hpp"
 #include "exporter/views/untracked_json.hpp"
 #include "host/gzip.hpp"
 
@@ -58,38 +60,67 @@ HttpResponse serve_metrics(const HttpRequest& request, const Site& site) {
   return {200, render(families, format), content_type_of(format)};
 }
 
-HttpResponse serve_page(const Site& site) {
+HttpResponse html_response(std::string document) {
   return {
       200,
-      render_page(site.scrape({}), site.page),
+      std::move(document),
       "text/html; charset=utf-8",
       {"Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; img-src data:"}};
 }
 
-HttpResponse serve_document(const HttpRequest& request, const Site& site) {
-  if (request.path == site.page.metrics_path) return serve_metrics(request, site);
-  if (request.path == kFailuresPath) {
-    const HostView view = site.scrape({requested_timeout(request), {find_collector("trace")}});
-    return {200, failures_json(failure_report_of(view)), "application/json"};
-  }
-  if (request.path == kUntrackedPath) {
-    // An exporter that does not trace has nothing to tell, so it reads no table.
-    const bool traces = site.enabled.contains(find_collector(kUntracked));
-    const CollectorSet only = {find_collector(kUntracked), find_collector("process")};
-    const HostView view = traces ? site.scrape({requested_timeout(request), only}) : HostView();
-    return {200, untracked_json(view), "application/json"};
-  }
-  if (request.path != kLeaksPath) return serve_page(site);
-  return {200, leaks_json(leak_report_of(site.scrape({requested_timeout(request)}))),
-          "application/json"};
+HttpResponse json_response(std::string document) {
+  return {200, std::move(document), "application/json"};
+}
+
+HttpResponse serve_page(const HttpRequest& request, const Site& site) {
+  PageContext context = site.page;
+  context.is_paused =
+      std::ranges::any_of(request.query, [](const auto& one) { return one.first == "paused"; });
+  return html_response(render_page(site.scrape({}), context));
+}
+
+HttpResponse serve_findings(const HttpRequest& request, const Site& site) {
+  return json_response(findings_json(finding_report_of(site.scrape({requested_timeout(request)}))));
+}
+
+HttpResponse serve_leaks(const HttpRequest& request, const Site& site) {
+  return json_response(leaks_json(leak_report_of(site.scrape({requested_timeout(request)}))));
+}
+
+HttpResponse serve_failures(const HttpRequest& request, const Site& site) {
+  return json_response(failures_json(failure_report_of(
+      site.scrape({requested_timeout(request), {find_collector(collector::kTrace)}}))));
+}
+
+// An exporter that does not trace has nothing to tell, so it reads no table.
+HttpResponse serve_untracked(const HttpRequest& request, const Site& site) {
+  if (!site.enabled.contains(find_collector(kUntracked))) return json_response(untracked_json({}));
+  const CollectorSet only = {find_collector(kUntracked), find_collector(collector::kProcess)};
+  return json_response(untracked_json(site.scrape({requested_timeout(request), only})));
+}
+
+HttpResponse serve_runbook(const HttpRequest& /*request*/, const Site& /*site*/) {
+  return html_response(render_runbook());
+}
+
+using Handler = HttpResponse (*)(const HttpRequest&, const Site&);
+
+// Null for a path that has no document.
+Handler handler_of(std::string_view path, const Site& site) {
+  static const std::map<std::string_view, Handler> handlers = {{"/", serve_page},
+                                                               {kFindingsPath, serve_findings},
+                                                               {kLeaksPath, serve_leaks},
+                                                               {kFailuresPath, serve_failures},
+                                                               {kUntrackedPath, serve_untracked},
+                                                               {kRunbookPath, serve_runbook}};
+  if (path == site.page.metrics_path) return serve_metrics;
+  return handlers.contains(path) ? handlers.at(path) : nullptr;
 }
 
 HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, const Site& site) {
   const std::string_view path = request.path;
-  if (path != site.page.metrics_path && path != "/" && path != kLeaksPath &&
-      path != kFailuresPath && path != kUntrackedPath && !is_probe(path)) {
-    return {404, "Not found\n"};
-  }
+  const Handler serve_document = handler_of(path, site);
+  if (serve_document == nullptr && !is_probe(path)) return {404, "Not found\n"};
   if (request.method != "GET" && request.method != "HEAD") {
     return {.status = 405, .body = "Method not allowed\n", .headers = {"Allow: GET, HEAD"}};
   }

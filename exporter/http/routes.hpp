@@ -6,13 +6,13 @@
 #include "exporter/http/throttled_log.hpp"
 #include "exporter/metrics/renderer.hpp"
 #include "exporter/scrape/scraper.hpp"
-#include "exporter/views/page.hpp"
+#include "exporter/views/page/page.hpp"
 
 namespace rdma {
 
 // What the routes serve.
 struct Site {
-  std::function<HostView(const ScrapeRequest&)> scrape;
+  std::function<JudgedView(const ScrapeRequest&)> scrape;
   const CollectorSet& enabled;
   MetricsRenderer& metrics;
   PageContext page;

@@ -24,6 +24,17 @@ struct Metric {
 // Each metric's one definition. The output and docs/metrics.md are both made from these.
 namespace rdma::metrics {
 
+inline constexpr Metric kFinding{
+    "rdma_finding",
+    "finding severity device port pid comm workload resource limit hpc_job namespace pod cgroup "
+    "counter netdev verb errno cause collector reason feature link_layer driver board_id",
+    "Exists while a finding stands. Its value is the figure that was measured, or else 1. severity "
+    "is critical, warning or info."};
+inline constexpr Metric kFindingHistoryStart{
+    "rdma_finding_history_start_time_seconds", "finding",
+    "Since when the exporter remembers which ports and devices there were. The rules judge those "
+    "that were lost before then, as in a reboot."};
+
 inline constexpr Metric kDeviceInfo{
     "rdma_device_info",
     "device node_type protocol node_guid firmware driver board_id pci_address parent netns",
@@ -280,6 +291,7 @@ inline constexpr Metric kOwnOpenFds{"process_open_fds", "",
 inline constexpr Metric kOwnStartTime{"process_start_time_seconds", "",
                                       "When the exporter started, since the epoch."};
 
+inline constexpr std::array kOfFindings = {&kFinding, &kFindingHistoryStart};
 inline constexpr std::array kOfDevices = {&kDeviceInfo,       &kResourceCurrent, &kResourceMax,
                                           &kResourceCeiling,  &kMrCeilingBytes,  &kFrmrHandles,
                                           &kFrmrPinnedHandles};
@@ -323,6 +335,7 @@ struct Group {
 
 // Every metric, in the order of output.
 inline constexpr auto kGroups = std::to_array<Group>({
+    {"Findings", kOfFindings},
     {"Devices", kOfDevices},
     {"Owners", kOfOwners},
     {"Leaks", kOfLeaks},

@@ -40,17 +40,16 @@ void add_pcie(const PcieLink& link, DeviceSamples& samples) {
   for (const auto& [severity, count] : link.errors) samples.add<kPcieErrors>(count, severity);
 }
 
-void add_event(CounterGroup group, const Counter& counter, DeviceSamples& samples) {
-  const auto meaning = meaning_of(group, counter.name);
-  if (!is_event(meaning)) return;
-  samples.add<kHwEvents>(counter.value, counter.port, counter.netdev, name_of(*meaning),
+void add_event(const Counter& counter, DeviceSamples& samples) {
+  if (!counter.event) return;
+  samples.add<kHwEvents>(counter.value, counter.port, counter.netdev, name_of(*counter.event),
                          counter.name);
 }
 
 void add_counter(const Counter& counter, DeviceSamples& samples) {
   using Source = Counter::Source;
   using Type = Counter::Type;
-  const auto& [port, source, type, name, value, netdev] = counter;
+  const auto& [port, source, type, name, value, netdev, event] = counter;
   if (type == Type::is_saturated) return samples.add<kPortStatSaturated>(value, port, name);
   if (type == Type::is_enabled) return samples.add<kHwStatEnabled>(value, port, name);
   switch (source) {
@@ -66,11 +65,11 @@ void add_counter(const Counter& counter, DeviceSamples& samples) {
       return samples.add<kPortStat>(value, port, name);
     case Source::driver:
       if (type == Type::level) return samples.add<kHwLevel>(value, port, name);
-      add_event(CounterGroup::hw, counter, samples);
+      add_event(counter, samples);
       return samples.add<kHwStat>(value, port, name);
     case Source::netdev:
       if (type == Type::level) return samples.add<kNetdevLevel>(value, port, netdev, name);
-      add_event(CounterGroup::netdev, counter, samples);
+      add_event(counter, samples);
       return samples.add<kNetdevStat>(value, port, netdev, name);
   }
 }

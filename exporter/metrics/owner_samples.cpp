@@ -87,11 +87,12 @@ OwnerSamples samples_of_holder(const Holder& holder) {
   for (const auto& [kind, holding] : holder.held) {
     if (!holding) continue;
     samples.add<kProcessResources>(holding->all.objects, kind);
-    if (kind == "pd" || kind == "cq") add_unused(kind, *holding, samples);
-    if (kind == "qp") add_qps(*holding, samples);
-    if (kind == "cm_id") add_cm_ids(*holding, samples);
-    if (kind == "cq") add_cqs(*holding, samples);
-    if (kind == "mr") add_mrs(*holding, samples);
+    const ObjectKind& traits = kind_of_object(kind);
+    if (traits.has_users) add_unused(kind, *holding, samples);
+    if (&traits == &kQp) add_qps(*holding, samples);
+    if (&traits == &kCmId) add_cm_ids(*holding, samples);
+    if (&traits == &kCq) add_cqs(*holding, samples);
+    if (traits.is_memory) add_mrs(*holding, samples);
   }
   for (const auto& [key, value] : holder.counters) {
     samples.add<kProcessHwStat>(value, key.port, key.counter);

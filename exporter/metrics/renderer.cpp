@@ -6,12 +6,11 @@ namespace rdma {
 
 bool MetricsRenderer::add_owners(const HostView& view, Samples& samples, Processes& exported) {
   const std::lock_guard lock(mutex_);
-  std::map<std::string, Memory> memories;
+  std::map<std::string, OwnerCap> caps;
   std::size_t series_left = max_series_;
   bool has_enough_series = true;
   for (const DeviceView& device : view.devices) {
-    auto& [cap, traffic] = memories[device.identity] = std::move(memories_[device.identity]);
-    if (view.has_result("process", "")) traffic.add_to(samples, device);
+    OwnerCap& cap = caps[device.identity] = std::move(caps_[device.identity]);
     CappedOwners capped = cap.apply(device, samples_of_holder, max_owners_,
                                     owners_to_spare(device, view, cap.shown()), series_left);
     add_leaks(device, cap.shown(), samples);
@@ -26,15 +25,15 @@ bool MetricsRenderer::add_owners(const HostView& view, Samples& samples, Process
       samples.add<metrics::kExporterFoldedOwners>(capped.folded, device.name);
     }
   }
-  memories_ = std::move(memories);
+  caps_ = std::move(caps);
   return has_enough_series;
 }
 
-MetricFamilies MetricsRenderer::render(const HostView& view) {
+MetricFamilies MetricsRenderer::render(const JudgedView& view) {
   Samples samples;
   Processes exported;
   // Without the process collector, a job's totals would be booked to its processes' names.
-  const bool knows_processes = view.has_result("process", "");
+  const bool knows_processes = view.has_result(collector::kProcess, "");
   const bool has_all_workloads = !knows_processes || add_workloads(view, max_series_, samples);
   std::vector<Error> faults;
   const auto note_limit = [&](const char* words) {
@@ -59,6 +58,7 @@ MetricFamilies MetricsRenderer::render(const HostView& view) {
   for (const CollectorView& collector : view.collectors) add_collector(collector, samples);
   add_collector({.name = "owners", .errors = faults_.counts()}, samples);
   if (view.trace) add_trace(*view.trace, samples);
+  add_findings(view, samples);
   add_exporter(view, samples);
   return families_of(std::move(samples));
 }

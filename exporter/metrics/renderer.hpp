@@ -2,8 +2,8 @@
 
 #include "collectors/settings.hpp"
 #include "exporter/metrics/owner_cap.hpp"
-#include "exporter/metrics/workload_traffic.hpp"
 #include "exporter/scrape/fault_log.hpp"
+#include "findings/finding.hpp"
 
 namespace rdma {
 
@@ -16,15 +16,12 @@ class MetricsRenderer {
         max_series_(settings.max_owner_series),
         log_(std::move(log)) {}
 
-  MetricFamilies render(const HostView& view);
+  MetricFamilies render(const JudgedView& view);
+  // How often the series have run out.
+  ErrorCounts errors() { return faults_.counts(); }
 
  private:
   using Processes = std::map<std::uint32_t, const Owner*>;
-
-  struct Memory {
-    OwnerCap cap;
-    WorkloadTraffic traffic;
-  };
 
   // False if the series ran out.
   bool add_owners(const HostView& view, Samples& samples, Processes& exported);
@@ -34,7 +31,7 @@ class MetricsRenderer {
   const Log log_;
   FaultLog faults_{log_, "owners"};
   std::mutex mutex_;
-  std::map<std::string, Memory> memories_;  // by the device's identity
+  std::map<std::string, OwnerCap> caps_;  // by the device's identity
 };
 
 }  // namespace rdma

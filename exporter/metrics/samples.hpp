@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exporter/metrics/owner_cap.hpp"
+#include "findings/finding.hpp"
 
 // Which series each part of a view gives.
 namespace rdma {
@@ -22,6 +23,7 @@ void add_leaks(const DeviceView& device, const std::set<OwnerId>& shown, Samples
 bool add_workloads(const HostView& view, std::size_t max_series, Samples& samples);
 // The samples refer to the view's histograms.
 void add_trace(const TraceView& trace, Samples& samples);
+void add_findings(const JudgedView& view, Samples& samples);
 void add_exporter(const HostView& view, Samples& samples);
 void add_collector(const CollectorView& collector, Samples& samples);
 

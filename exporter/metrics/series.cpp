@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/printable.hpp"
 #include "base/strings.hpp"
-#include "exporter/formats/printable.hpp"
 
 namespace rdma {
 namespace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collectors/counters/traffic.hpp"
+#include "collectors/counters/vendors.hpp"
 #include "model/exhaustion.hpp"
 
 namespace rdma {
@@ -25,26 +27,43 @@ void add_health(const Target& target, const CollectorSet& selected, HostView& vi
   }
 }
 
-void add_host_report(const Report& report, HostView& view) {
-  view.excluded_devices.insert(report.excluded_devices.begin(), report.excluded_devices.end());
-  view.cgroups.insert(view.cgroups.end(), report.cgroups.begin(), report.cgroups.end());
-  if (!report.netns_mode.empty()) view.netns_mode = report.netns_mode;
-  if (report.usage) view.usage = *report.usage;
+void add_part(const Discovery& found, HostView& view) {
+  view.excluded_devices.insert(found.excluded_devices.begin(), found.excluded_devices.end());
+  if (!found.netns_mode.empty()) view.netns_mode = found.netns_mode;
+  if (found.surroundings.is_known) view.surroundings = found.surroundings;
+}
+void add_part(const Cgroups& cgroups, HostView& view) { view.cgroups = cgroups; }
+void add_part(const ExporterUsage& usage, HostView& view) { view.usage = usage; }
+
+void add_part(const Totals& totals, DeviceView& view) {
+  for (const auto& entry : totals.summary) view.use(entry.resource).current = entry.current;
+  for (const auto& [resource, value] : totals.ceilings) view.use(resource).ceiling = value;
+}
+void add_part(const AdvertisedLimits& limits, DeviceView& view) {
+  for (const auto& [resource, value] : limits.values) view.use(resource).max = value;
+}
+void add_part(const DeviceInfo& info, DeviceView& view) { view.info = info; }
+void add_part(const PcieLink& link, DeviceView& view) { view.pcie = link; }
+void add_part(const FrmrPools& pools, DeviceView& view) { view.frmr_pools = pools; }
+void add_part(const Ports& ports, DeviceView& view) { view.ports = ports; }
+void add_part(const CounterModes& modes, DeviceView& view) { view.counter_modes = modes; }
+void add_part(const Counters& counters, DeviceView& view) {
+  for (const Counter& counter : counters)
+    view.counters.emplace_back(counter).event = event_of(counter);
 }
 
-void add_device_report(const Report& report, DeviceView& view) {
-  for (const auto& entry : report.summary) view.use(entry.resource).current = entry.current;
-  for (const auto& [resource, value] : report.limits) view.use(resource).max = value;
-  for (const auto& [resource, value] : report.ceilings) view.use(resource).ceiling = value;
-  if (report.info) view.info = report.info;
-  if (report.pcie) view.pcie = report.pcie;
-  if (report.frmr_pools) view.frmr_pools = report.frmr_pools;
-  view.ports.insert(view.ports.end(), report.ports.begin(), report.ports.end());
-  view.counters.insert(view.counters.end(), report.counters.begin(), report.counters.end());
+// Each part is about the host or about a device.
+template <typename View>
+void add_report(const Report& report, View& view) {
+  std::visit(
+      [&](const auto& part) {
+        if constexpr (requires { add_part(part, view); }) add_part(part, view);
+      },
+      report.found);
 }
 
 ViewScope scope_of(const Target& device, const Gathered& gathered) {
-  ViewScope scope{.describes_processes = gathered.host.served("process") != nullptr};
+  ViewScope scope{.describes_processes = gathered.host.served(collector::kProcess) != nullptr};
   for (const auto& [spec, slot] : *device.slots) {
     if (!spec->finds_owners()) continue;
     const bool is_current = device.served(spec->name) != nullptr;
@@ -68,10 +87,15 @@ auto rank_of(const Use& use) {
 DeviceView view_of(const Target& device, const Gathered& gathered) {
   DeviceView view{device.device.name, device.identity, device.device.ports};
   for (const auto& [spec, outcome] : device.outcomes) {
-    if (outcome.served && gathered.selected.contains(spec))
-      add_device_report(*outcome.served, view);
+    if (outcome.served && gathered.selected.contains(spec)) add_report(*outcome.served, view);
   }
-  device.store->add_to(view, scope_of(device, gathered));
+  const ViewScope scope = scope_of(device, gathered);
+  device.store->settle(scope);
+  device.store->add_to(view, scope);
+  if (view.counter_sets && gathered.selected.contains(find_collector(collector::kProcess)) &&
+      scope.describes_processes) {
+    view.traffic_by_workload = device.store->book_traffic(view, traffic_in_sets);
+  }
   std::ranges::sort(view.uses, {}, rank_of);
   std::ranges::sort(view.ports, {}, &PortView::number);
   return view;
@@ -81,10 +105,10 @@ DeviceView view_of(const Target& device, const Gathered& gathered) {
 
 HostView assemble(const Gathered& gathered, const Settings& settings, TraceLog& trace,
                   HostView view) {
-  view.found_devices = gathered.host.served("devices") != nullptr;
+  view.found_devices = gathered.host.served(collector::kDevices) != nullptr;
   add_health(gathered.host, gathered.selected, view);
   for (const auto& [spec, outcome] : gathered.host.outcomes) {
-    if (outcome.served) add_host_report(*outcome.served, view);
+    if (outcome.served) add_report(*outcome.served, view);
   }
   std::map<std::uint32_t, std::string> names;
   for (const Target& device : gathered.devices) {
@@ -96,8 +120,15 @@ HostView assemble(const Gathered& gathered, const Settings& settings, TraceLog& 
   std::ranges::sort(view.devices, [](const DeviceView& left, const DeviceView& right) {
     return ::strverscmp(left.name.c_str(), right.name.c_str()) < 0;
   });
-  if (gathered.selected.contains(find_collector("trace")))
+  if (gathered.selected.contains(find_collector(collector::kTrace)))
     view.trace = trace.view(names, settings.wants_device);
+  view.is_whole = gathered.selected == gathered.enabled;
+  for (const CollectorSpec* spec : default_collectors()) {
+    const bool is_about_the_host = spec != find_collector(collector::kSelf);
+    if (is_about_the_host && !gathered.enabled.contains(spec))
+      view.collectors_off.push_back(spec->name);
+  }
+  view.workloads = workloads_of(view.ranked_holders());
   forecast_exhaustion(view);
   return view;
 }

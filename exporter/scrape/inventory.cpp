@@ -1,6 +1,7 @@
 #include "exporter/scrape/inventory.hpp"
 
 #include <set>
+#include <span>
 
 namespace rdma {
 namespace {
@@ -24,11 +25,16 @@ std::string guard_key_of(const Target& target, const std::vector<Target>& all) {
   return parent != all.end() ? parent->identity : target.identity;
 }
 
+std::span<const Device> devices_in(const Report& report) {
+  const auto* const discovery = std::get_if<Discovery>(&report.found);
+  return discovery != nullptr ? discovery->devices : std::span<const Device>();
+}
+
 std::set<std::string_view> names_known_to_nldev(const Target& host) {
   std::set<std::string_view> names;
   for (const auto& [spec, outcome] : host.outcomes) {
     if (!outcome.held) continue;
-    for (const Device& device : outcome.held->devices) {
+    for (const Device& device : devices_in(*outcome.held)) {
       if (device.nldev) names.insert(device.name);
     }
   }
@@ -87,7 +93,7 @@ std::vector<Target> Inventory::devices(Target& host) {
     is_complete = is_complete && outcome.success.value_or(true);
     // While discovery is stuck, its last list is used.
     if (!outcome.held) continue;
-    for (const Device& device : outcome.held->devices) {
+    for (const Device& device : devices_in(*outcome.held)) {
       // The mounted sysfs may show a device of another namespace, for which nldev says more.
       if (!device.nldev && known_to_nldev.contains(device.name)) continue;
       if (targets.size() == limit) {

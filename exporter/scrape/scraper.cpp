@@ -58,7 +58,7 @@ class Scraper::Scrape {
  private:
   static std::shared_ptr<const Subject> subject_of(const Target& target) {
     return std::make_shared<Subject>(
-        Subject{target.device, target.store, target.served("summary"), target.adapter});
+        Subject{target.device, target.store, target.served(collector::kSummary), target.adapter});
   }
 
   void run_stage(Stage stage, int ends) {
@@ -132,7 +132,7 @@ void Scraper::close_pass(const std::shared_ptr<Pass>& pass) {
   if (open_pass_ == pass) open_pass_.reset();
 }
 
-HostView Scraper::scrape(const ScrapeRequest& request) {
+JudgedView Scraper::scrape(const ScrapeRequest& request) {
   const std::shared_ptr<Pass> pass = join_pass();
   const Gathered gathered = Scrape(*this, request, pass).run();
   if (config_.keep_timeouts) {
@@ -141,8 +141,12 @@ HostView Scraper::scrape(const ScrapeRequest& request) {
   }
   // A captured pass can be read only once, so its results are reused until the next pass.
   if (!config_.is_replay) close_pass(pass);
-  return assemble(gathered, config_.settings, model_.trace(),
-                  {config_.build, config_.is_replay, config_.model.leak_window});
+  HostView view{config_.build, config_.is_replay, config_.model.leak_window,
+                environment_.host->now()};
+  if (!config_.is_replay)
+    view.unix_time = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  view.rendering_errors = request.rendering_errors;
+  return judge_.judge(assemble(gathered, config_.settings, model_.trace(), std::move(view)));
 }
 
 }  // namespace rdma

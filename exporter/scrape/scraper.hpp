@@ -3,12 +3,14 @@
 #include "exporter/scrape/assemble.hpp"
 #include "exporter/scrape/inventory.hpp"
 #include "exporter/scrape/round.hpp"
+#include "findings/judge.hpp"
 
 namespace rdma {
 
 struct ScraperConfig {
   Settings settings;
   ModelSettings model;
+  JudgeSettings judge;
   CollectorSet enabled = default_collectors();
   Duration timeout = std::chrono::seconds(10);
   Duration max_age = std::chrono::minutes(15);
@@ -23,6 +25,7 @@ struct ScrapeRequest {
   std::optional<Duration> timeout;  // can only shorten the configured one
   CollectorSet only;                // empty for all that are enabled
   bool outwaits_slow_runs = false;
+  ErrorCounts rendering_errors;  // so that they are judged too
 };
 
 // Takes a scrape through its stages. Workers make every call into a driver, and the calling thread
@@ -31,9 +34,10 @@ class Scraper {
  public:
   Scraper(std::shared_ptr<Host> host, ScraperConfig config, Log log);
 
-  HostView scrape(const ScrapeRequest& request = {});
+  JudgedView scrape(const ScrapeRequest& request = {});
   const CollectorSet& enabled() const { return config_.enabled; }
   Model& model() { return model_; }
+  Judge& judge() { return judge_; }
   const AdapterGuards& adapters() const { return adapters_; }
 
  private:
@@ -44,6 +48,7 @@ class Scraper {
 
   const ScraperConfig config_;
   Model model_{config_.model};
+  Judge judge_{config_.judge, config_.settings.wants_device};
   AdapterGuards adapters_{config_.known_timeouts};
   const SlotEnvironment environment_;
   Inventory inventory_{environment_};

@@ -73,7 +73,8 @@ void Slot::run(Pass& pass, const Subject& subject, MeteredHost& meter, const Gua
   try {
     result = collector_->collect(
         {meter, environment_.settings, pass.proc, environment_.model.processes(), subject.device,
-         subject.store.get(), subject.summary ? &subject.summary->summary : nullptr,
+         subject.store.get(),
+         subject.summary ? &std::get<Totals>(subject.summary->found).summary : nullptr,
          environment_.model.trace(), subject.adapter.get()});
   } catch (const std::bad_alloc&) {
     result = fail(Reason::failed, "the exporter is out of memory");

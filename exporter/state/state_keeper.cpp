@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "exporter/state/timeouts_file.hpp"
+#include "exporter/state/side_files.hpp"
 
 namespace rdma {
 namespace {
@@ -14,17 +14,21 @@ constexpr Duration kLastSaveTimeout = std::chrono::seconds(5);
 
 }  // namespace
 
-StateKeeper::StateKeeper(std::string directory, std::shared_ptr<Host> host, Model& model,
-                         const AdapterGuards& adapters, Log log)
+StateKeeper::StateKeeper(std::string directory, std::shared_ptr<Host> host, Scraper& scraper,
+                         Log log)
     : directory_(std::move(directory)),
       host_(std::move(host)),
-      model_(model),
-      adapters_(adapters),
+      model_(scraper.model()),
+      judge_(scraper.judge()),
+      adapters_(scraper.adapters()),
       log_(std::move(log)),
       lock_(lock_state(directory_)),
       restored_(read_state(directory_, *host_).and_then([&](const SavedState& state) {
-        return model.load(state.model);
-      })) {}
+        return model_.load(state.model);
+      })) {
+  const std::string history = read_history(directory_, *host_);
+  has_lost_history_ = !history.empty() && !scraper.judge().load(history);
+}
 
 StateKeeper::~StateKeeper() {
   if (!thread_.joinable()) return;
@@ -43,6 +47,9 @@ void StateKeeper::start() {
     // The same cause often stops the first save too.
     has_logged_a_failure_ = true;
   }
+  if (has_lost_history_)
+    log_(LogLevel::warn, "the history of findings is damaged, and begins anew",
+         {{"directory", directory_}});
   thread_ = std::thread(&StateKeeper::keep_saving, this);
 }
 
@@ -56,6 +63,9 @@ Result<void> StateKeeper::save_changes() {
     written = write_timeouts(directory_, *host_, timeouts).map([&] {
       saved_timeouts_ = std::move(timeouts);
     });
+  }
+  if (const std::uint64_t revision = judge_.revision(); written && revision != saved_history_) {
+    written = write_history(directory_, *host_, judge_).map([&] { saved_history_ = revision; });
   }
   const std::uint64_t revision = model_.revision();
   if (!written || revision == saved_revision_) return written;

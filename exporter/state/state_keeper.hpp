@@ -3,20 +3,19 @@
 #include <condition_variable>
 #include <thread>
 
-#include "collectors/adapters/adapter_guard.hpp"
 #include "exporter/log.hpp"
+#include "exporter/scrape/scraper.hpp"
 #include "exporter/state/state_file.hpp"
 
 namespace rdma {
 
-// Restores the model, and then saves it on a thread of its own, so that no scrape waits for a disk.
-// A failure costs only the memory, and is logged once. While another process keeps its state
-// in the directory, this one only reads it.
+// Restores what a scraper remembers, and then saves it on a thread of its own, so that no scrape
+// waits for a disk. A failure costs only the memory, and is logged once. While another process
+// keeps its state in the directory, this one only reads it.
 class StateKeeper {
  public:
-  // Restores the model, so make it before the first scrape.
-  StateKeeper(std::string directory, std::shared_ptr<Host> host, Model& model,
-              const AdapterGuards& adapters, Log log);
+  // Make it before the first scrape.
+  StateKeeper(std::string directory, std::shared_ptr<Host> host, Scraper& scraper, Log log);
   StateKeeper(const StateKeeper&) = delete;
   StateKeeper& operator=(const StateKeeper&) = delete;
   ~StateKeeper();
@@ -34,12 +33,15 @@ class StateKeeper {
   const std::string directory_;
   const std::shared_ptr<Host> host_;
   Model& model_;
+  const Judge& judge_;
   const AdapterGuards& adapters_;
   const Log log_;
   Result<Descriptor> lock_;  // taken before the state is read
   const Result<void> restored_;
   std::optional<std::uint64_t> saved_revision_;
+  std::uint64_t saved_history_ = 0;
   AdapterGuards::Timeouts saved_timeouts_;
+  bool has_lost_history_ = false;
   bool has_logged_a_failure_ = false;
 
   std::mutex mutex_;

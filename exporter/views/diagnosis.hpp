@@ -1,15 +1,12 @@
 #pragma once
 
-#include "host/host.hpp"
-#include "model/view.hpp"
+#include "findings/finding.hpp"
 
 namespace rdma {
 
-// One thing that `doctor` has looked at.
-struct Finding {
-  enum class Level { ok, note, problem };
-
-  Level level = Level::ok;
+// One line of `doctor`: a finding, or something that it has looked at and found well.
+struct Diagnosis {
+  Finding::Level level = Finding::Level::ok;
   std::string subject;
   std::string seen;
   std::string lost;
@@ -18,7 +15,10 @@ struct Finding {
   std::string_view level_name() const;
 };
 
-// Explains a complete scrape, with some further questions to the host. Changes nothing.
-std::vector<Finding> diagnose(Host& host, const HostView& view);
+// All but tracing.
+std::vector<Diagnosis> diagnose(const JudgedView& view);
+// `whose` names the process that traces, such as "the running exporter".
+std::vector<Diagnosis> diagnose_tracing(const std::vector<TraceFeature>& features,
+                                        const std::string& whose);
 
 }  // namespace rdma

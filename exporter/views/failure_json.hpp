@@ -7,7 +7,7 @@ namespace rdma {
 
 inline constexpr std::string_view kFailuresPath = "/failures.json";
 
-std::string failures_json(const FailureReport& report, std::size_t top = SIZE_MAX);
+std::string failures_json(FailureReport report, std::size_t top = SIZE_MAX);
 Result<FailureReport> parse_failures_json(std::string_view text);
 
 }  // namespace rdma

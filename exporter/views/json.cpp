@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "exporter/views/json_fields.hpp"
+#include "exporter/views/finding_fields.hpp"
 #include "netlink/names.hpp"
 
 namespace rdma {
@@ -134,13 +134,15 @@ std::string verdict_json(const HostView& view, const Verdict& verdict) {
   document["failures"] = json_of_texts(verdict.failures);
   document["unknowns"] = json_of_texts(verdict.unknowns);
   if (!verdict.warnings.empty()) document["warnings"] = json_of_texts(verdict.warnings);
+  if (!verdict.notes.empty()) document["notes"] = json_of_texts(verdict.notes);
+  JsonWriter{document}("findings", verdict.findings);
   return document.dump() + "\n";
 }
 
-std::string findings_json(const HostView& view, const std::vector<Finding>& findings) {
+std::string diagnosis_json(const HostView& view, const std::vector<Diagnosis>& findings) {
   Json document = document_of(view);
   Json& list = document["findings"] = Json::array();
-  for (const Finding& finding : findings) {
+  for (const Diagnosis& finding : findings) {
     Json& entry =
         list.emplace_back(Json{{"level", finding.level_name()}, {"subject", finding.subject}});
     put_text(entry, "seen", finding.seen);

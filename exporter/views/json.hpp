@@ -14,6 +14,6 @@ std::string overview_json(const HostView& view, const std::vector<const Holder*>
 void write_objects_json(const HostView& view, const std::string& kind, const ObjectList& objects,
                         const std::function<void(std::string_view)>& write);
 std::string verdict_json(const HostView& view, const Verdict& verdict);
-std::string findings_json(const HostView& view, const std::vector<Finding>& findings);
+std::string diagnosis_json(const HostView& view, const std::vector<Diagnosis>& findings);
 
 }  // namespace rdma

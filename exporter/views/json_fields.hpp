@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "exporter/formats/printable.hpp"
+#include "base/printable.hpp"
 #include "model/owner.hpp"
 
 // What all JSON documents share. An unknown value is left out.

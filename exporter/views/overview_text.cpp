@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "exporter/formats/printable.hpp"
+#include "base/printable.hpp"
 #include "exporter/formats/table.hpp"
 #include "exporter/views/selection.hpp"
 #include "netlink/names.hpp"
@@ -93,6 +93,7 @@ bool has_ceiling(const DeviceView& device) {
 
 std::string render_overview(const HostView& view, const std::vector<const Holder*>& holders,
                             std::size_t top, const Growth* growth, const Terminal& terminal) {
+  if (view.devices.empty() && !view.excluded_devices.empty()) return "Every device is excluded.\n";
   if (view.devices.empty()) return view.found_devices ? "No RDMA devices.\n" : "";
   const OverviewText text(growth, terminal);
   std::vector<Cells> devices;

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "base/printable.hpp"
 #include "base/strings.hpp"
 #include "collectors/processes/schedulers.hpp"
 #include "collectors/processes/workload.hpp"
-#include "exporter/formats/printable.hpp"
 #include "netlink/names.hpp"
 
 namespace rdma {
@@ -28,7 +28,7 @@ bool equals_in_any_case(const std::string& left, const std::string& right) {
 }
 
 Result<void> check_states(const std::vector<std::string>& states, const std::string& kind) {
-  const auto name_of_state = kind == "qp" ? nldev::qp_state_name : nldev::cm_id_state_name;
+  const auto name_of_state = kind == kQp.name ? nldev::qp_state_name : nldev::cm_id_state_name;
   std::vector<std::string> known;
   for (std::uint32_t state = 0; !parse_number(name_of_state(state)); ++state) {
     known.push_back(name_of_state(state));
@@ -46,11 +46,12 @@ Result<void> check_states(const std::vector<std::string>& states, const std::str
 
 std::vector<std::string> kinds_of_objects() {
   std::vector<std::string> kinds;
-  kinds.reserve(nldev::kTables.size() + 3);
+  kinds.reserve(nldev::kTables.size() + 4);
   for (const nldev::Table* table : nldev::kTables) kinds.emplace_back(table->name);
   kinds.emplace_back(kCountersKind);
   kinds.emplace_back(kLeaksKind);
   kinds.emplace_back(kFailuresKind);
+  kinds.emplace_back(kFindingsKind);
   return kinds;
 }
 
@@ -63,14 +64,14 @@ std::vector<std::string_view> held_resources() {
 }
 
 Result<void> Selection::check_fits(const std::string& kind) const {
-  const bool has_state = kind == "qp" || kind == "cm_id";
+  const ObjectKind& traits = kind_of_object(kind);
   std::string fitting = "--device, --pid, --comm, --job, --pod";
   std::string misfit;
   for (const auto& [flag, is_given, fits] :
-       {std::tuple("--port", !ports.empty(), has_state || kind == kCountersKind),
-        {"--state", !states.empty(), has_state},
-        {"--rkey", !rkeys.empty(), kind == "mr"},
-        {"--lkey", !lkeys.empty(), kind == "mr"}}) {
+       {std::tuple("--port", !ports.empty(), traits.has_states || kind == kCountersKind),
+        {"--state", !states.empty(), traits.has_states},
+        {"--rkey", !rkeys.empty(), traits.is_memory},
+        {"--lkey", !lkeys.empty(), traits.is_memory}}) {
     if (fits) fitting.append(", ").append(flag);
     if (is_given && !fits) misfit = flag;
   }

@@ -1,6 +1,6 @@
 #include "exporter/views/untracked_json.hpp"
 
-#include "exporter/views/json_reading.hpp"
+#include "exporter/views/json_archive.hpp"
 
 namespace rdma {
 namespace {
@@ -46,8 +46,10 @@ void add_untracked_from(std::string_view json, HostView& view) {
       const auto holders = document.at("devices").find(printable(device.name));
       if (holders == document.at("devices").end()) continue;
       auto& own = told[&device];
-      for (const Json& entry : *holders)
-        own.emplace_back(owner_in(entry), entry.at("untracked").get<Counts>());
+      for (const Json& entry : *holders) {
+        JsonReader reader(entry);
+        fields(reader, own.emplace_back(Owner(), entry.at("untracked").get<Counts>()).first);
+      }
     }
   } catch (const std::exception&) {
     return;  // Any user may have opened that port.

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "exporter/formats/terminal.hpp"
-#include "exporter/views/leak_report.hpp"
-#include "model/urgency.hpp"
+#include "findings/kind.hpp"
+#include "model/workloads.hpp"
 #include "netlink/names.hpp"
 
 namespace rdma {
@@ -14,10 +13,6 @@ namespace {
 
 bool has_port_expectations(const Expectations& expectations) {
   return expectations.are_all_ports_active || expectations.active_ports;
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string holdings_of(const Holder& holder) {
@@ -31,12 +26,12 @@ std::string holdings_of(const Holder& holder) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-class Judge {
+class Checker {
  public:
-  Judge(const HostView& view, const Expectations& expectations, const Selection& selection)
+  Checker(const HostView& view, const Expectations& expectations, const Selection& selection)
       : view_(view), expectations_(expectations), selection_(selection) {}
 
-  Verdict judge(const std::vector<LeakView>& leaks) && {
+  Verdict judge(Findings findings) && {
     judge_devices();
     for (const DeviceView& device : view_.devices) {
       judge_limits(device);
@@ -44,11 +39,8 @@ class Judge {
     }
     if (selection_.names_processes()) judge_holders();
     if (has_port_expectations(expectations_)) judge_ports();
-    for (const LeakView* leak : most_urgent_first(leaks)) judge_leak(*leak);
-    if (fullest_ != nullptr) {
-      verdict_.summary += fmt::format("; the fullest is {} on {}, at {}", fullest_->resource,
-                                      fullest_device_, format_percent(*fullest_->fraction()));
-    }
+    for (Finding& finding : findings) take(std::move(finding));
+    sum_up();
     return std::move(verdict_);
   }
 
@@ -75,7 +67,7 @@ class Judge {
     for (const std::string& name : selection_.missing_devices(view_)) {
       lacks(knows_devices_, name + ": no such device");
     }
-    verdict_.summary = counted(view_.devices.size(), "device");
+    verdict_.summary = counted(static_cast<double>(view_.devices.size()), "device");
     if (view_.devices.size() < expectations_.devices) {
       lacks(knows_devices_,
             fmt::format("{}, expected {}", verdict_.summary, *expectations_.devices));
@@ -83,21 +75,19 @@ class Judge {
   }
 
   void judge_limits(const DeviceView& device) {
-    if (!view_.has_result("summary", device.name)) {
-      return cannot_see("its objects", "summary", device.name);
+    if (!view_.has_result(collector::kSummary, device.name)) {
+      return cannot_see("its objects", collector::kSummary, device.name);
     }
-    if (view_.fault_of("limits", device.name) != nullptr) {
-      cannot_see("its limits", "limits", device.name);
+    if (view_.fault_of(collector::kLimits, device.name) != nullptr) {
+      cannot_see("its limits", collector::kLimits, device.name);
     }
     for (const Use& use : device.uses) {
       if (use.is_in_bytes() && use.ceiling && !use.current) {
-        cannot_see("registered bytes", "mr", device.name);
+        cannot_see("registered bytes", kMr.name, device.name);
       }
       if (!use.fraction()) continue;
-      if (fullest_ == nullptr || use.fraction() > fullest_->fraction()) {
-        fullest_ = &use;
-        fullest_device_ = device.name;
-      }
+      if (!fullest_ || use.fraction() > fullest_->share)
+        fullest_ = {*use.fraction(), use.resource + " on " + device.name};
       // 90% of 10 must be 9, however the fractions round.
       constexpr double kRoundingSlack = 1e-12;
       if (*use.fraction() + kRoundingSlack < expectations_.threshold) continue;
@@ -134,16 +124,36 @@ class Judge {
     }
   }
 
-  // An epilog or a check of the hardware must not drain a node for the leak of some other job.
-  void judge_leak(const LeakView& leak) {
-    if (!selection_.matches_device(leak.device)) return;
-    const bool checks_hardware = expectations_.devices || has_port_expectations(expectations_);
-    const bool fails =
-        selection_.names_processes() ? selection_.matches(leak.owner) : !checks_hardware;
-    const LeakWords words(leak);
-    (fails ? verdict_.failures : verdict_.warnings)
-        .push_back(fmt::format("{}: {} leaks {}; time left: {}", leak.device,
-                               leak.owner.description(), words.rate, words.time_left));
+  bool is_plain() const { return is_plain_check(expectations_, selection_); }
+
+  // An epilog or a check of the hardware must not drain a node for what it did not ask about.
+  void take(Finding finding) {
+    if (finding.about.contains(Part::device) &&
+        !selection_.matches_device(finding.part(Part::device)))
+      return;
+    const FindingKind* const kind = find_kind(finding.kind);
+    const bool is_leak = kind != nullptr && kind->is_leak && finding.process;
+    const bool fails = is_plain() ? is_leak || finding.severity == Severity::critical
+                                  : is_leak && selection_.names_processes() &&
+                                        selection_.matches(*finding.process);
+    auto& lines = finding.severity == Severity::info ? verdict_.notes
+                  : fails                            ? verdict_.failures
+                                                     : verdict_.warnings;
+    lines.push_back(fmt::format("{} ({})", finding.summary, finding.kind));
+    verdict_.findings.push_back(std::move(finding));
+  }
+
+  void sum_up() {
+    for (const WorkloadView& workload : view_.workloads) {
+      const auto nearest = nearest_limit(workload, view_);
+      if (nearest && (!fullest_ || nearest->share > fullest_->share)) fullest_ = nearest;
+    }
+    if (fullest_)
+      verdict_.summary += fmt::format("; the fullest is {}, at {}", fullest_->limit,
+                                      format_percent(fullest_->share));
+    if (std::ranges::any_of(verdict_.findings, &Finding::is_blind_spot))
+      verdict_.summary += "; not everything could be judged";
+    if (is_plain() && !verdict_.warnings.empty()) verdict_.summary.clear();
   }
 
   void judge_ports() {
@@ -164,7 +174,7 @@ class Judge {
         }
       }
     }
-    const std::string found = counted(active, "active port");
+    const std::string found = counted(static_cast<double>(active), "active port");
     verdict_.summary += ", " + found;
     const std::size_t least = expectations_.active_ports.value_or(1);
     if (active >= least && !expectations_.are_all_ports_active) return;
@@ -183,8 +193,7 @@ class Judge {
   const Selection& selection_;
   Verdict verdict_;
   bool knows_devices_ = true;
-  const Use* fullest_ = nullptr;
-  std::string fullest_device_;
+  std::optional<LimitShare> fullest_;
 };
 
 }  // namespace
@@ -199,23 +208,41 @@ int Verdict::exit_status() const {
   return unknowns.empty() ? 0 : 3;
 }
 
+std::string Verdict::text(const Terminal& terminal) const {
+  std::string out;
+  const auto add = [&](const char* word, Tone tone, const std::string& reason) {
+    out += terminal.painted(word, tone) + " " + TerminalText(reason).text + "\n";
+  };
+  for (const std::string& reason : failures) add("FAILED:", Tone::bad, reason);
+  for (const std::string& reason : unknowns) add("UNKNOWN:", Tone::warning, reason);
+  if (out.empty() && !summary.empty()) add("OK:", Tone::good, summary);
+  for (const std::string& reason : warnings) add("WARNING:", Tone::warning, reason);
+  for (const std::string& reason : notes) add("NOTE:", Tone::faint, reason);
+  return out;
+}
+
+bool is_plain_check(const Expectations& expectations, const Selection& selection) {
+  return !selection.names_processes() && !expectations.devices &&
+         !has_port_expectations(expectations);
+}
+
 CollectorSet collectors_to_judge(const Expectations& expectations, const Selection& selection,
                                  const Settings& settings) {
-  CollectorSet needed = {find_collector("summary")};
-  if (has_port_expectations(expectations)) needed.insert(find_collector("ports"));
+  CollectorSet needed = {find_collector(collector::kSummary)};
+  if (has_port_expectations(expectations)) needed.insert(find_collector(collector::kPorts));
   for (const Ceiling& ceiling : settings.ceilings) {
-    if (ceiling.resource == kMrBytes) needed.insert(find_collector("mr"));
+    if (ceiling.resource == kMrBytes) needed.insert(find_collector(kMr.name));
   }
   if (selection.names_processes()) {
-    needed.insert(find_collector("process"));
+    needed.insert(find_collector(collector::kProcess));
     for (const nldev::Table* table : nldev::kTables) needed.insert(find_collector(table->name));
   }
   return needed;
 }
 
-Verdict judge(const HostView& view, const std::vector<LeakView>& leaks,
-              const Expectations& expectations, const Selection& selection) {
-  return Judge(view, expectations, selection).judge(leaks);
+Verdict judge(const HostView& view, Findings findings, const Expectations& expectations,
+              const Selection& selection) {
+  return Checker(view, expectations, selection).judge(std::move(findings));
 }
 
 }  // namespace rdma

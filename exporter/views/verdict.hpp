@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collectors/registry.hpp"
-#include "exporter/views/selection.hpp"
+#include "exporter/views/finding_report.hpp"
 
 namespace rdma {
 
@@ -17,17 +17,23 @@ struct Verdict {
   std::vector<std::string> failures;
   std::vector<std::string> unknowns;
   std::vector<std::string> warnings;  // they do not change the exit status
-  std::string summary;                // of what was seen
+  std::vector<std::string> notes;     // the findings that are only information
+  std::string summary;                // of what was seen; empty if "OK" would mislead
+  Findings findings;
 
   std::string_view name() const;
   int exit_status() const;
+  std::string text(const Terminal& terminal) const;
 };
+
+// One that asks about the whole host, and not about some processes or its hardware.
+bool is_plain_check(const Expectations& expectations, const Selection& selection);
 
 // A check reads no more than it needs: listing QPs, for one, costs firmware commands.
 CollectorSet collectors_to_judge(const Expectations& expectations, const Selection& selection,
                                  const Settings& settings);
 
-Verdict judge(const HostView& view, const std::vector<LeakView>& leaks,
-              const Expectations& expectations, const Selection& selection);
+Verdict judge(const HostView& view, Findings findings, const Expectations& expectations,
+              const Selection& selection);
 
 }  // namespace rdma

@@ -16,6 +16,7 @@ struct TraceFeature {
   bool is_waiting = false;  // for a device or a module, without which there is nothing to miss
 
   bool is_attached() const { return obstacle.empty(); }
+  bool sees_failures() const { return name == "verbs_failures" && (is_attached() || is_waiting); }
 
   // Version 1 of the digest ends here.
   template <typename Archive>

@@ -88,8 +88,17 @@ def test_cells_link_with_the_time_range_and_variables(dashboard):
         assert set(re.findall(r"__data\.fields\.(\w+)", parameters)) <= set(columns)
 
 
+@each_dashboard
+def test_findings_come_first_and_no_share_has_a_fixed_scale(dashboard):
+    assert panels(dashboard)[0]["title"] == "Findings"
+    for panel in panels(dashboard):
+        style = panel["fieldConfig"]["defaults"]
+        if style.get("unit") == "percentunit":
+            assert not {"max", "decimals", "axisSoftMax"} & {*style, *style.get("custom", ())}
+
+
 def test_fleet_panels_are_bounded():
     for panel in panels(DASHBOARDS["rdma-fleet"]):
-        rows = r"(.* and )?topk( by \(resource\) )?\("
+        rows = r"(.* and )?(top|bottom)k( by \(resource\) )?\("
         bound = r"(sum|max|count)\(" if panel["type"] == "stat" else rows
         assert all(re.match(bound, target["expr"]) for target in panel["targets"]), panel["title"]

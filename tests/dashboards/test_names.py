@@ -80,4 +80,5 @@ def test_dashboards(dashboard):
 def test_every_alert_links_to_its_runbook_entry():
     entries = re.findall(r"^### (Rdma\w+)$", (REPOSITORY / "docs/alerts.md").read_text(), re.M)
     links = {rule["alert"]: rule["annotations"]["runbook_url"] for rule in RULES if "alert" in rule}
-    assert links == {name: f"docs/alerts.md#{name.lower()}" for name in entries}
+    assert {name: link.partition("/runbook#")[2] for name, link in links.items()} == {
+        name: name.lower() for name in entries}

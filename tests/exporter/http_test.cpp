@@ -78,7 +78,7 @@ struct Served {
   void start(std::size_t max_requests) {
     const auto scrape = [this](const ScrapeRequest&) {
       scrapes.pass();
-      return HostView();
+      return JudgedView();
     };
     const std::shared_ptr<const Site> site(
         new Site{scrape, enabled, metrics, {"/metrics"}, RequestLimit(max_requests), refusals});

@@ -3,7 +3,7 @@
 
 #include "exporter/views/leak_json.hpp"
 #include "exporter/views/leak_text.hpp"
-#include "exporter/views/page.hpp"
+#include "exporter/views/page/page.hpp"
 #include "exporter/views/verdict.hpp"
 #include "tests/support/scene.hpp"
 
@@ -163,9 +163,9 @@ TEST_CASE_METHOD(LeakScene, "Processes of one name but two users make a workload
 }
 
 TEST_CASE_METHOD(LeakScene, "A leak fails a check, unless that is about others or the hardware") {
-  const HostView view = leak_mrs(4096).typed();
+  const JudgedView view = leak_mrs(4096).typed();
   const auto verdict = [&](const Expectations& expectations, const Selection& selection) {
-    const Verdict one = judge(view, leak_report_of(view).leaks, expectations, selection);
+    const Verdict one = judge(view, view.findings, expectations, selection);
     return std::pair(one.exit_status(), one.warnings.size());
   };
   CHECK(verdict({}, {}) == std::pair(1, std::size_t{0}));
@@ -177,7 +177,7 @@ TEST_CASE_METHOD(LeakScene, "A leak fails a check, unless that is about others o
 TEST_CASE_METHOD(LeakScene, "A leaker's name stays text, also by way of the exporter's JSON") {
   host->add_process(100, "<b>\x1b[2J\xff\n");
   host->devices[device].summary_limits = {{"mr", 1024}};
-  const HostView view = leak_mrs(4096).typed();
+  const JudgedView view = leak_mrs(4096).typed();
   const LeakReport report = leak_report_of(view);
   const std::string text = render_leaks(report, 10, {});
   CHECK_THAT(text, has_text(R"(<b>\x1b[2J\xff\x0a (pid 100) leaks MRs on mlx5_0)"));
@@ -189,7 +189,7 @@ TEST_CASE_METHOD(LeakScene, "A leaker's name stays text, also by way of the expo
 
 TEST_CASE("An answer that is not a list of leaks is refused") {
   const std::string start =
-      R"({"source":"live","watched_seconds":1,"devices":[],"unknowns":[],"window_seconds":)";
+      R"({"source":"live","watched_seconds":1,"devices":[],"gaps":[],"window_seconds":)";
   CHECK(parse_leaks_json(start + R"(1,"leaks":[]})"));
   for (const std::string& text : {std::string("<html>"), std::string(100000, '['),
                                   start + R"(-1,"leaks":[]})", start + R"(1,"leaks":[{}]})"}) {
@@ -213,15 +213,16 @@ TEST_CASE_METHOD(LeakScene, "A report of no leak says what it could not judge") 
   const auto report = [&] { return leak_report_of(scrape().typed()); };
   SECTION("a collector that is off") {
     config.enabled.erase(find_collector("mr"));
-    CHECK(report().notes == Sentences{"MRs are not judged, since the mr collector is off"});
+    CHECK(report().notes() == Sentences{"MRs are not judged, since the mr collector is off"});
   }
   SECTION("owners out of sight") {
     host->add(device, nldev::kMrTable, 1, made_by(0));
-    REQUIRE(report().unknowns.size() == 1);
-    CHECK_THAT(report().unknowns[0], has_text("mlx5_0: the owners of its objects cannot be seen"));
+    REQUIRE(report().unknowns().size() == 1);
+    CHECK_THAT(report().unknowns()[0],
+               has_text("mlx5_0: the owners of its objects cannot be seen"));
     host->add(device, nldev::kMrTable, 1, made_by(100));
-    CHECK(report().unknowns.empty());
-    CHECK(report().notes.size() == 1);
+    CHECK(report().unknowns().empty());
+    CHECK(report().notes().size() == 1);
   }
 }
 

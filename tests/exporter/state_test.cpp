@@ -34,7 +34,7 @@ struct StateScene : Scene {
   double old_mrs_after_restart() {
     stop();
     logged.clear();
-    StateKeeper keeper(directory, host, scraper().model(), scraper().adapters(),
+    StateKeeper keeper(directory, host, scraper(),
                        [this](LogLevel level, std::string_view, const LogFields& fields) {
                          if (level >= LogLevel::warn) logged.push_back(fields.at(0).second);
                        });

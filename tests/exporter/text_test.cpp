@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "base/printable.hpp"
 #include "base/strings.hpp"
 #include "exporter/formats/exposition.hpp"
-#include "exporter/formats/printable.hpp"
 #include "exporter/http/negotiation.hpp"
 #include "tests/support/scene.hpp"
 

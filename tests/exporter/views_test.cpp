@@ -12,7 +12,7 @@
 namespace rdma {
 namespace {
 
-HostView view_now(Scene& scene) { return scene.scraper().scrape(); }
+JudgedView view_now(Scene& scene) { return scene.scraper().scrape(); }
 
 void fail_command(Scene& scene, unsigned command) {
   scene.host->intercept = [command](const FakeHost::Asked& asked) {
@@ -122,7 +122,7 @@ TEST_CASE("The doctor tells the causes of missing limits apart") {
     scene.host->files["verbs"] = fail(std::move(error));
     if (has_uverbs) scene.host->files["sys/class/infiniband_verbs/uverbs0/ibdev"] = "mlx5_0\n";
     scene.host->files["dev/infiniband/uverbs0"] = "17";
-    for (const Finding& finding : diagnose(*scene.host, view_now(scene))) {
+    for (const Diagnosis& finding : diagnose(view_now(scene))) {
       if (finding.subject == "uverbs") return finding.fix;
     }
     return std::string();
@@ -138,13 +138,14 @@ TEST_CASE_METHOD(Scene, "The doctor warns of UCX where mlx5 binds QPs to counter
   const bool is_automatic = GENERATE(false, true);
   host->files["sys/class/infiniband/mlx5_0/device/driver"] = "../drivers/" + driver;
   host->intercept = [&](const FakeHost::Asked& asked) -> std::optional<FakeHost::Datagrams> {
+    if (asked.command == RDMA_NLDEV_CMD_STAT_GET && asked.is_dump) return {{wire::done()}};
     if (!asked.attributes.contains(RDMA_NLDEV_ATTR_STAT_MODE)) return std::nullopt;
     return {{wire::data(is_automatic
                             ? wire::u32(RDMA_NLDEV_ATTR_STAT_AUTO_MODE_MASK, RDMA_COUNTER_MASK_PID)
                             : wire::u32(RDMA_NLDEV_ATTR_STAT_MODE, RDMA_COUNTER_MODE_NONE))}};
   };
-  const auto findings = diagnose(*host, view_now(*this));
-  CHECK(std::ranges::count(findings, "UCX", &Finding::subject) ==
+  const auto findings = diagnose(view_now(*this));
+  CHECK(std::ranges::count(findings, "UCX", &Diagnosis::subject) ==
         (is_automatic && driver == "mlx5_core" ? 1 : 0));
 }
 

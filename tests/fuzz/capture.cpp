@@ -11,7 +11,7 @@
 #include "exporter/views/leak_json.hpp"
 #include "exporter/views/leak_text.hpp"
 #include "exporter/views/overview_text.hpp"
-#include "exporter/views/page.hpp"
+#include "exporter/views/page/page.hpp"
 #include "host/capture_file.hpp"
 #include "host/player.hpp"
 #include "tests/fuzz/fuzz.hpp"
@@ -24,8 +24,7 @@ void insist_on_text(std::string_view text) {
   insist(text.find('\x1b') == std::string_view::npos, "output has no escape");
 }
 
-void show_everything(Host& host, const HostView& view, MetricsRenderer& metrics,
-                     const Growth& growth) {
+void show_everything(const JudgedView& view, MetricsRenderer& metrics, const Growth& growth) {
   insist_on_text(render(metrics.render(view), Format::openmetrics));
   insist_on_text(
       render_overview(view, view.ranked_holders(), SIZE_MAX, &growth, {.is_interactive = true}));
@@ -37,10 +36,14 @@ void show_everything(Host& host, const HostView& view, MetricsRenderer& metrics,
   const FailureReport failures = failure_report_of(view);
   insist_on_text(render_failures(failures, SIZE_MAX, {}));
   insist_on_text(failures_json(failures));
-  insist_on_text(findings_json(view, diagnose(host, view)));
-  insist_on_text(
-      verdict_json(view, judge(view, leaks.leaks, {.threshold = 0.9, .are_all_ports_active = true},
-                               {.jobs = {"3385"}})));
+  insist_on_text(diagnosis_json(view, diagnose(view)));
+  const FindingReport findings = finding_report_of(view);
+  insist_on_text(render_findings(findings, SIZE_MAX, {}));
+  insist(parse_findings_json(findings_json(findings)).has_value(),
+         "check can read the exporter's answer");
+  insist_on_text(verdict_json(
+      view, judge(view, view.findings, {.threshold = 0.9, .are_all_ports_active = true},
+                  {.jobs = {"3385"}})));
   const std::string page = render_page(view, {"/metrics", "host", ""});
   insist_on_text(page);
   insist(page.find("<svg onload") == std::string::npos, "a comm is no HTML");
@@ -58,9 +61,9 @@ void play(Capture capture, const std::string& kind) {
   MetricsRenderer metrics(config.settings, [](auto&&...) {});
   std::optional<Growth> growth;
   do {
-    const HostView view = scraper.scrape({.outwaits_slow_runs = true});
+    const JudgedView view = scraper.scrape({.outwaits_slow_runs = true});
     if (!growth) growth.emplace(view);
-    show_everything(*player.host(), view, metrics, *growth);
+    show_everything(view, metrics, *growth);
     write_objects_json(view, kind, ObjectList(view, choice), insist_on_text);
   } while (player.advance());
 }

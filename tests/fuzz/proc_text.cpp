@@ -4,8 +4,8 @@
 
 #include <utf8.h>
 
+#include "base/printable.hpp"
 #include "collectors/processes/workload.hpp"
-#include "exporter/formats/printable.hpp"
 #include "exporter/formats/terminal.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

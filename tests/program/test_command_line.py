@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from exposition import Metrics
+from rules import RULE_FILES
 from tools import BUILD, REPOSITORY
 
 COMPLETION = "deploy/completion/rdma-resource-exporter.bash"
@@ -116,7 +117,8 @@ def test_print_ends_quietly_on_a_closed_pipe_but_not_on_a_full_disk(run):
 
 @pytest.mark.parametrize("page, file", [
     ("metrics", "docs/metrics.md"), ("man", "deploy/man/rdma-resource-exporter.1"),
-    ("vendors", "docs/vendors.md"), ("bash", COMPLETION)])
+    ("vendors", "docs/vendors.md"), ("bash", COMPLETION),
+    *((str(file), file) for file in [REPOSITORY / "docs/alerts.md", *RULE_FILES])])
 def test_generated_file_is_current(page, file):
     generated = subprocess.check_output([BUILD / "rdma-reference", page], text=True)
     assert (REPOSITORY / file).read_text() == generated, "run scripts/generate"

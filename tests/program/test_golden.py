@@ -33,6 +33,7 @@ GROUPS = {
     "show-counters": as_text_and_json("show counters"),
     "check": as_text_and_json("check", f"check {CEILINGS}", "check --job 3385", "check --job 1",
                               "check --pod train-0", "check --expect-devices 4 --expect-active"),
+    "show-findings": as_text_and_json(f"show findings {CEILINGS}", "show findings --job 3385"),
     "doctor": as_text_and_json("doctor"),
 }
 
@@ -76,7 +77,8 @@ def test_page_and_openmetrics(serve, capture):
 
 def test_leaks():
     commands = as_text_and_json("show leaks", "show leaks --job 4242", "show leaks --top 1",
-                                "check", "check --job 1", "check --expect-devices 1")
+                                "show findings", "check", "check --job 1",
+                                "check --expect-devices 1")
     commands = [f"{command} --leak.window 10s" for command in commands + ["print"]]
     compare("leaks.txt", "".join(transcript(GOLDEN / "leaks.capture", command)
                                  for command in commands + ["show leaks"]))

@@ -73,7 +73,9 @@ def test_links_lead_somewhere_and_nothing_else_is_loaded(page):
     assert len(links) > 15
     for link in links:
         path, _, anchor = link.removeprefix(f"http://127.0.0.1:{page.port}").partition("#")
-        assert page.find_element("id", anchor) if anchor else fetch(page.port, path).status == 200
+        response = fetch(page.port, path)
+        assert response.status == 200
+        assert not anchor or f'id="{anchor}"' in response.body.decode()
 
 
 def test_readable_in_light_and_dark(page):
@@ -87,12 +89,34 @@ def test_readable_in_light_and_dark(page):
     assert min(backgrounds[0]) > 0.8 and max(backgrounds[1]) < 0.05
 
 
-def test_refreshes_itself(browser, serve, add_device):
+def test_findings_come_first_with_the_gravest_on_top(page):
+    assert texts(page, "h2")[:2] == ["Findings", "Workloads"]
+    assert "rxe0 is at 97% of its mr ceiling." in texts(page, "#findings .warning .summary")
+    assert "Tracing is off." in texts(page, "#findings .notes summary")
+
+
+def test_on_a_phone_each_figure_is_on_the_screen_with_its_name(page):
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                         {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": True})
+    try:
+        edges = page.execute_script("return [...document.querySelectorAll('td, p, summary')]"
+                                    ".map(one => one.getBoundingClientRect().right)")
+        heights = [row.size["height"] for row in page.find_elements("css selector", "#holders tr")]
+    finally:
+        page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert len(edges) > 100 and max(edges) <= 390
+    assert max(heights) < 200
+
+
+def test_refreshes_itself_with_a_fragment_and_can_be_paused(browser, serve, add_device):
     def shown():
         return browser.execute_script("return document.body?.innerText ?? ''")
 
-    browser.get(f"http://127.0.0.1:{serve().port}/")
-    assert "no RDMA device" in shown() and "Replay" not in shown()
+    browser.get(f"http://127.0.0.1:{serve().port}/#devices")
+    assert "RDMA devices: " in shown() and "Replay" not in shown() and "Read at 20" in shown()
     add_device('sample_"><i>', {"ports/1/state": "1: DOWN"})
     eventually(lambda: "Port 1 DOWN" in shown(), pause=0.5)
     assert texts(browser, "h3") == ['sample_"><i>'] and texts(browser, "i") == []
+    browser.find_element("link text", "Pause").click()
+    eventually(lambda: "The refresh is paused" in shown())
+    assert browser.find_elements("css selector", "meta[http-equiv=refresh]") == []

@@ -4,10 +4,9 @@ import subprocess
 
 import pytest
 
-from rules import RULE_FILES, all_groups, all_rules
+from rules import RULE_FILES, all_groups
 from tools import find_promtool
 
-ALERTS = {rule["alert"]: rule for rule in all_rules() if "alert" in rule}
 TARGET = {"job": "nodes", "instance": "n1"}
 
 
@@ -21,20 +20,8 @@ def with_target(series):
 
 @pytest.fixture
 def promtool(tmp_path):
-    """Checks that `firing`, a list of (alert, labels, description), is all that fires at the end,
-    and that no other alert fired on the way; None leaves that out. `values` gives the samples of
-    queries at the end."""
-    def check(minutes, series, firing=(), values=None, files=RULE_FILES):
-        expected = {name: [] for name in ALERTS if firing is not None}
-        for name, labels, description in firing or ():
-            expected[name].append({
-                "exp_labels": {**TARGET, **ALERTS[name]["labels"], **labels},
-                "exp_annotations": {**ALERTS[name]["annotations"], "description": description}})
-        ever = f'count by (alertname) (count_over_time(ALERTS{{alertstate="firing"}}[{minutes}m]))'
-        values = dict(values or {})
-        if firing is not None:
-            values[ever] = {f'{{alertname="{name}"}}': len(alerts)
-                            for name, alerts in expected.items() if alerts}
+    """`values` gives the samples of queries at the end, and `alerts` all that fires of a name."""
+    def check(minutes, series, values, alerts=(), files=RULE_FILES):
         groups = sorted(all_groups(files), key=lambda group: group["name"] != "rdma-usage")
         (tmp_path / "test.yml").write_text(json.dumps({
             "rule_files": list(map(str, files)),
@@ -46,8 +33,8 @@ def promtool(tmp_path):
                      "values": one if isinstance(one, str) else f"{one}+0x{minutes}"}
                     for name, one in series.items()],
                 "alert_rule_test": [
-                    {"alertname": name, "eval_time": f"{minutes}m", "exp_alerts": alerts}
-                    for name, alerts in expected.items()],
+                    {"alertname": name, "eval_time": f"{minutes}m", "exp_alerts": expected}
+                    for name, expected in dict(alerts).items()],
                 "promql_expr_test": [
                     {"expr": query, "eval_time": f"{minutes}m", "exp_samples": [
                         {"labels": labels, "value": value} for labels, value in samples.items()]}

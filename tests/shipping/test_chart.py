@@ -147,6 +147,16 @@ def test_a_packed_chart_holds_the_shipped_rules_and_dashboards(tmp_path):
     assert monitor["podMetricsEndpoints"][0]["honorLabels"] is True
 
 
+def test_the_runbook_links_follow_the_port_or_lead_to_a_copy():
+    def link(*settings):
+        (rules,) = render(*EXTRAS, *settings)["PrometheusRule"]
+        return rules["spec"]["groups"][0]["rules"][0]["annotations"]["runbook_url"]
+
+    assert link("port=9999").endswith(":9999{{ end }}/runbook#rdmaexporterdown")
+    assert link("prometheusRule.runbookUrl=https://wiki.example/alerts.md") == (
+        "https://wiki.example/alerts.md#rdmaexporterdown")
+
+
 def test_the_image_tag_is_the_version_of_the_program():
     version = pod_of()[1]["image"].rpartition(":")[2]
     assert f" {version}" in subprocess.check_output([EXPORTER, "--version"], text=True)

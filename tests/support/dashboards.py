@@ -10,7 +10,8 @@ DASHBOARDS = {file.stem: json.loads(file.read_text()) for file in sorted(FOLDER.
 
 
 def panels(dashboard):
-    return [panel for panel in dashboard["panels"] if panel["type"] != "row"]
+    """Also those in collapsed rows."""
+    return [panel for one in dashboard["panels"] for panel in one.get("panels", [one])]
 
 
 def variable_queries(dashboard):

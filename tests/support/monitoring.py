@@ -18,14 +18,12 @@ STALLS = {"RdmaExporterDown", "RdmaCollectorFailing", "RdmaCollectorStale"}
 
 
 def shortened(rules, factor):
-    """Divides every window by `factor`. The released rules' MRs count as old at one minute."""
+    """Divides every window and wait of the rules by `factor`. Those in the exporter stay."""
     def duration(found):
         least = 4000 if found[1] == "[" else 0  # a range must still hold some scrapes
         return f"{found[1]}{max(least, int(found[2]) * SECONDS[found[3]] * 1000 // factor)}ms"
 
-    rules = re.sub(r"(\[|offset |for: |interval: )(\d+)([mhd])\b", duration, rules)
-    rules = re.sub(r"\((\d+ \* (?:60|3600|86400))\)", rf"(\1 / {factor})", rules)
-    return rules.replace('older_than="10m"', 'older_than="1m"')
+    return re.sub(r"(\[|for: |interval: )(\d+)([mhd])\b", duration, rules)
 
 
 def with_alertmanager_templates():
@@ -42,7 +40,7 @@ class Monitoring(contextlib.ExitStack):
         self.folder = folder
         self.notifications = []
 
-    def start(self, target_port, factor, rule_files=RULE_FILES):
+    def start(self, target_port, factor):
         (alertmanager,) = free_ports(1)
         self.run("prometheus-alertmanager", alertmanager, {
             "route": {"receiver": "hook", "group_by": ["alertname"], "group_wait": "0s",
@@ -51,10 +49,10 @@ class Monitoring(contextlib.ExitStack):
                 {"url": f"http://127.0.0.1:{self.start_webhook()}/"}]}],
         }, "--cluster.listen-address=", f"--storage.path={self.folder}/alerts",
                  launcher=with_alertmanager_templates())
-        for file in rule_files:
+        for file in RULE_FILES:
             (self.folder / file.name).write_text(shortened(file.read_text(), factor))
         self.start_prometheus({
-            "rule_files": [file.name for file in rule_files],
+            "rule_files": [file.name for file in RULE_FILES],
             "alerting": {"alertmanagers": [
                 {"static_configs": [{"targets": [f"127.0.0.1:{alertmanager}"]}]}]},
             "scrape_configs": [{

@@ -12,8 +12,7 @@ from monitoring import STALLS, Monitoring
 from tools import eventually
 from tracing import FEATURES, TRACER, attached
 
-# Of the rules. RdmaCallFailed then lasts a minute, which a stalled emulator cannot sleep through.
-SPEED = 15
+SPEED = 15  # of the rules
 LEAK_WINDOW = 30
 # The exporter takes up to 12 seconds to decide whether a failed call mattered.
 DECISION_SECONDS = 14

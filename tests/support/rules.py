@@ -1,14 +1,14 @@
 """The shipped Prometheus rules."""
 
 import functools
+import json
+import subprocess
 
 import yaml
 
-from tools import REPOSITORY
+from tools import BUILD, REPOSITORY
 
 RULE_FILES = sorted((REPOSITORY / "deploy/prometheus").glob("*.rules.yml"))
-# The rule files of release 0.1, which operators may still have loaded. Never edit them.
-RELEASED_RULE_FILES = sorted((REPOSITORY / "tests/data/released-rules").glob("*.rules.yml"))
 
 
 @functools.cache
@@ -22,3 +22,13 @@ def all_groups(files=RULE_FILES):
 
 def all_rules(files=RULE_FILES):
     return [rule for group in all_groups(files) for rule in group["rules"]]
+
+
+@functools.cache
+def stories():
+    """By alert: what it must say, and each minute's scrape of a bad host and a healthy one."""
+    return json.loads(subprocess.check_output([BUILD / "rdma-story-scrapes"], timeout=300))
+
+
+def samples_in(scrape):
+    return dict(line.rsplit(" ", 1) for line in scrape.splitlines() if not line.startswith("#"))

@@ -14,7 +14,7 @@ using Sums = std::map<std::string, double>;
 class View {
  public:
   View() = default;
-  View(HostView view, MetricsRenderer& renderer)
+  View(JudgedView view, MetricsRenderer& renderer)
       : view_(std::move(view)), families_(renderer.render(view_)) {}
 
   Sums sum_by(std::string_view metric, const std::string& label, const Selector& where = {}) const;
@@ -29,10 +29,10 @@ class View {
   // Each as "collector device", and separated by commas.
   std::string failed() const;
   std::size_t series() const;
-  const HostView& typed() const { return view_; }
+  const JudgedView& typed() const { return view_; }
 
  private:
-  HostView view_;
+  JudgedView view_;
   MetricFamilies families_;
 };
 
@@ -43,7 +43,7 @@ struct Scene {
   // The configuration is fixed by the first call.
   Scraper& scraper();
   View scrape(const ScrapeRequest& request = {}) {
-    HostView view = scraper().scrape(request);
+    JudgedView view = scraper().scrape(request);
     return {std::move(view), *renderer_};
   }
   std::vector<std::string> warnings();

@@ -18,14 +18,19 @@ def advice(lab, status, launcher=NOBODY, flags=""):
             lab.json(f"doctor {flags}", launcher, status)["findings"] if finding["level"] != "ok"}
 
 
+def failures(lab, command):
+    status, text = lab.command(command)
+    return status, "".join(line for line in text.splitlines(True) if line.startswith("FAILED"))
+
+
 def test_check_of_limits(lab):
     lab.workload("rxe1", "mr=9,1048576")
     check = "check --device rxe1"
     assert lab.command(f"{check} --ceiling mr=11")[0] == 0
-    assert lab.command(f"{check} --ceiling mr=10 --ceiling mr_bytes=9MiB") == (
+    assert failures(lab, f"{check} --ceiling mr=10 --ceiling mr_bytes=9MiB") == (
         1, "FAILED: rxe1: mr is at 90.0% of its ceiling (9 of 10)\n"
            "FAILED: rxe1: mr_bytes is at 100.0% of its ceiling (9437184 of 9437184)\n")
-    assert lab.command(f"{check} --threshold 0.001%") == (
+    assert failures(lab, f"{check} --threshold 0.001%") == (
         1, "FAILED: rxe1: mr is at <0.1% of its max (9 of 524287)\n")
     assert lab.command(check, WITHOUT_NODES)[0] == 3
     assert lab.command(f"{check} --ceiling mr=9", WITHOUT_NODES)[0] == 1
@@ -35,7 +40,7 @@ def test_check_of_limits(lab):
 def test_check_of_a_job(lab):
     job = lab.workload("rxe1", "open gone:mr=2", name="left", before=lab.cgroup(JOB))
     held = (1, f"FAILED: rxe1: left (pid {job.pid}, job 78) still holds 1 pd, 2 mr, 1 ctx\n")
-    assert lab.command("check --job 78") == lab.command(f"check --pid {job.pid}") == held
+    assert failures(lab, "check --job 78") == failures(lab, f"check --pid {job.pid}") == held
     assert lab.command("check --job 79")[0] == 0
     assert lab.command("check --job 78", HIDEPID)[0] == 3
     assert lab.command(f"check --pid {job.pid}", FOREIGN_PIDS)[0] == 3
@@ -70,13 +75,13 @@ def test_check_of_devices_and_ports(lab):
     link = lab.device("rxe2")
     check = "check --device.include 'rxe.'"
     assert lab.command(f"{check} --expect-devices 3 --expect-active")[0] == 0
-    assert lab.command(f"{check} --expect-devices 4") == (1, "FAILED: 3 devices, expected 4\n")
-    assert lab.command("check --device rxe9") == (1, "FAILED: rxe9: no such device\n")
+    assert failures(lab, f"{check} --expect-devices 4") == (1, "FAILED: 3 devices, expected 4\n")
+    assert failures(lab, "check --device rxe9") == (1, "FAILED: rxe9: no such device\n")
     lab.run(f"ip link set {link} down")
     assert eventually(lambda: lab.json(f"{check} --expect-active 3", status=1)["failures"]) == [
         "2 active ports, expected 3", "rxe2: port 1 is DOWN"]
     assert lab.command(f"{check} --expect-active 2")[0] == 0
-    assert lab.command(f"{check} --expect-active") == (1, "FAILED: rxe2: port 1 is DOWN\n")
+    assert failures(lab, f"{check} --expect-active") == (1, "FAILED: rxe2: port 1 is DOWN\n")
 
 
 def test_doctor(lab):

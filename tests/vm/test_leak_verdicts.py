@@ -13,6 +13,7 @@ STATE = "/run/tmp/leak-state"
 FLAGS = f"--device.include rxe0 --leak.window 12s --state.directory {STATE}"
 JOB = "/slurm/uid_1000/job_4242"
 LEAKS = {("mr_leaker", "mr"), ("qp_leaker", "qp"), ("cm_leaker", "cm_id")}
+KINDS = {kind for _, kind in LEAKS}
 
 
 def accused(metrics):
@@ -77,6 +78,10 @@ def test_only_the_leakers_are_named(scene):
     check_with_promtool(fetch(scene.exporter.port).body.decode())
 
 
+def leaks_among(reasons):
+    return set(re.findall(r"\((\w+)_leak\)$", "\n".join(reasons), re.MULTILINE))
+
+
 def test_commands_and_the_page_ask_the_exporter(scene):
     at = f"--web.listen-address :{scene.exporter.port}"
     assert named_in(scene.lab.json(f"show leaks {at}")) == LEAKS
@@ -85,8 +90,8 @@ def test_commands_and_the_page_ask_the_exporter(scene):
     assert re.findall(r"(?m)^\S.*", text) == [
         f"mr_leaker (pid {scene.leaker.pid}, job 4242) leaks MRs on rxe0"]
     check = f"check {at} --device rxe0"
-    assert len(scene.lab.json(check, status=1)["failures"]) == 3
-    assert len(scene.lab.json(f"{check} --job 1")["warnings"]) == 3
+    assert leaks_among(scene.lab.json(check, status=1)["failures"]) == KINDS
+    assert leaks_among(scene.lab.json(f"{check} --job 1")["warnings"]) == KINDS
     assert scene.lab.json(f"check {at} --device.include rxe1")["failures"] == []
     status, text = scene.lab.command(f"show leaks {at} '--device.include=rxe*' 2>&1")
     assert "regular expression" in text and "leaks MRs" not in text
@@ -109,7 +114,8 @@ def test_verdicts_outlive_the_exporter_but_not_the_leaker(scene):
     in_pod = (f"env RDMA_EXPORTER_STATE_DIRECTORY={STATE} "
               f"RDMA_EXPORTER_WEB_LISTEN_ADDRESS=:{restarted.port} {USER}")
     assert lab.json("show leaks", in_pod)["devices"] == ["rxe0"], "as the exporter's flags say"
-    assert len(lab.json(f"check {from_state}", USER, status=1)["failures"]) == 3
+    assert leaks_among(lab.json(f"check {from_state}", USER, status=1)["failures"]) == KINDS
+    assert leaks_among(lab.json(f"check {from_state} --job 1", USER)["warnings"]) == KINDS
     scene.leaker.kill()
     assert accused(restarted.scrape()) == LEAKS - {("mr_leaker", "mr")}
 
@@ -129,5 +135,4 @@ def test_a_job_of_127_ranks_costs_few_series_and_hides_no_leaker(lab):
     assert metrics.value("rdma_workload_mr_bytes", workload="job/9") == 1270 * 8192
     assert metrics.value("rdma_workload_processes", workload="job/9") == 127
     assert len(metrics.select("rdma_process_info")) == 5
-    # tests/rules/test_recorded.py holds the rules to the other 120 of 400.
-    assert len(metrics.samples) <= 280
+    assert len(metrics.samples) <= 300

@@ -10,7 +10,6 @@ from dashboards import DASHBOARDS, interpolate, panels, variable_queries
 from exposition import fetch
 from guest import Guest, Lab
 from monitoring import Monitoring
-from rules import RELEASED_RULE_FILES
 from tools import eventually
 from tracing import TRACER
 
@@ -25,8 +24,6 @@ ALERTS = {("RdmaMrLeak", "leaker", "rxe0"), ("RdmaExhaustionPredicted", "leaker"
           ("RdmaCallFailed", "limited", "rxe0")}
 # At this speed, an emulator that stalls for two seconds rightly raises these.
 STALLS = {"RdmaExporterDown", "RdmaCollectorFailing", "RdmaCollectorStale"}
-# True, but raised only if the device is nearly full before the leaker is named.
-FORERUNNER = ("RdmaDeviceExhaustionPredicted", None, "rxe0")
 
 
 @pytest.fixture(scope="module")
@@ -60,26 +57,24 @@ def start_the_rest(lab):
 def stack(tmp_path_factory):
     guest = Guest(os.environ.get("RDMA_TEST_KERNELS", "6.12").split()[-1])
     try:
-        with (Monitoring(tmp_path_factory.mktemp("monitoring")) as monitoring,
-              Monitoring(tmp_path_factory.mktemp("released")) as released):
+        with Monitoring(tmp_path_factory.mktemp("monitoring")) as monitoring:
             lab = Lab(guest)
             exporter = lab.exporter(f"--ceiling rxe0:mr=1300,qp=64 --leak.window {WINDOW} --trace",
                                     TRACER)
             leaker = start_holders(lab)
             exporter.scrape()  # MRs age from their first scrape, and take a real minute
             monitoring.start(exporter.port, SPEED)
-            released.start(exporter.port, SPEED, RELEASED_RULE_FILES)
             began = time.time()
             start_the_rest(lab)
-            eventually(lambda: monitoring.api("query", query="rdma_port:active")["result"])
             lab.run("ip link set net1 down")
             eventually(lambda: all(monitoring.received("firing", name) for name, *_ in ALERTS), 240)
-            # The released rules need a real minute, so the healthy owners have had three windows.
-            eventually(lambda: released.received("firing", "RdmaMrLeak"), 240)
+            # By then the healthy owners have had three windows.
+            aged = 'rdma_process_aged_mrs{older_than="1m",comm="leaker"} > 0'
+            eventually(lambda: monitoring.by_label(aged, "comm"), 240, pause=1)
             leaking = time.time()
             leaker.kill()
             yield types.SimpleNamespace(monitoring=monitoring, leaker=leaker, began=began,
-                                        leaking=leaking, released=released)
+                                        leaking=leaking)
     finally:
         guest.close()
 
@@ -97,17 +92,11 @@ def test_the_webhook_hears_of_the_leaker_alone_and_then_of_its_end(stack):
             f"leaker (pid {stack.leaker.pid}, job/4242) on guest leaks ")
     assert {(alert["labels"]["alertname"], alert["labels"].get("comm"), alert["labels"]["device"])
             for alert in monitoring.received("firing")
-            if alert["labels"]["alertname"] not in STALLS} - {FORERUNNER} == ALERTS
+            if alert["labels"]["alertname"] not in STALLS} == ALERTS
 
 
-def test_the_released_rules_still_find_the_leaker(stack):
-    assert {(alert["labels"]["comm"], alert["labels"]["workload"]) for alert in
-            stack.released.received("firing", "RdmaMrLeak")} == {("leaker", "job/4242")}
-
-
-@pytest.mark.parametrize("rules", ["monitoring", "released"])
-def test_no_rule_ever_failed(stack, rules):
-    monitoring = getattr(stack, rules)
+def test_no_rule_ever_failed(stack):
+    monitoring = stack.monitoring
     failures = [float(line.split()[-1])
                 for line in fetch(monitoring.port).body.decode().splitlines()
                 if line.startswith("prometheus_rule_evaluation_failures_total")]

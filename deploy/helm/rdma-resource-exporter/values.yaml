@@ -68,8 +68,9 @@ podMonitor:
 prometheusRule:
   enabled: false
   labels: {}
-  # The URL of your copy of docs/alerts.md, for the alerts' runbook links.
-  runbookUrl: docs/alerts.md
+  # The URL of your copy of docs/alerts.md, for the alerts' runbook links. By default they lead
+  # to the exporter on the alert's node.
+  runbookUrl: ""
 
 # ConfigMaps for Grafana's sidecar.
 dashboards:

@@ -16,7 +16,7 @@ std::vector<Column> workload_columns() {
   std::vector<Column> all = {
       {"workload", Unit::text}, {"procs", Unit::count, 5}, {"objects", Unit::count, 1}};
   for (const nldev::Table* table : nldev::kTables) {
-    const bool is_often_short = table->name == "qp" || table->name == "mr";
+    const bool is_often_short = kind_of_object(table->name).is_often_short;
     all.push_back({table->name, Unit::count, is_often_short ? 6 : 7});
   }
   all.insert(all.end(), {{"devx_qp", Unit::count, 6, false, true},

@@ -2,7 +2,7 @@
 
 #include <utf8.h>
 
-#include "exporter/formats/printable.hpp"
+#include "base/printable.hpp"
 
 namespace rdma::topview {
 namespace {

@@ -21,30 +21,6 @@ constexpr std::array kErrors = {Meaning::timeout,       Meaning::sequence_error,
                                 Meaning::out_of_buffer, Meaning::receive_drop,
                                 Meaning::link_error,    Meaning::link_down};
 
-// The table of vendors gives InfiniBand's standard errors no meaning. These are those of the rules
-// rdma_port:link_errors:rate5m and rdma_port:transport_errors:rate5m.
-constexpr auto kStandardErrors = std::to_array<std::pair<std::string_view, Meaning>>({
-    {"symbol_error", Meaning::link_error},
-    {"port_rcv_errors", Meaning::link_error},
-    {"link_error_recovery", Meaning::link_error},
-    {"local_link_integrity_errors", Meaning::link_error},
-    {"excessive_buffer_overrun_errors", Meaning::link_error},
-    {"port_xmit_discards", Meaning::receive_drop},
-    {"port_xmit_constraint_errors", Meaning::receive_drop},
-    {"port_rcv_constraint_errors", Meaning::receive_drop},
-    {"link_downed", Meaning::link_down},
-});
-
-std::optional<Meaning> event_of(const Counter& counter) {
-  if (counter.source == Counter::Source::driver) return meaning_of(CounterGroup::hw, counter.name);
-  if (counter.source == Counter::Source::netdev)
-    return meaning_of(CounterGroup::netdev, counter.name);
-  for (const auto& [name, meaning] : kStandardErrors) {
-    if (name == counter.name) return meaning;
-  }
-  return std::nullopt;
-}
-
 // A rate made of several. An unknown part must neither hide the others' events nor pass for none.
 class EventRate {
  public:
@@ -162,7 +138,8 @@ Row port_row(std::string name, const PortView* port, const PortRates& rates) {
 
 bool has_unread_traffic(const HostView& view) {
   return std::ranges::any_of(view.faults, [](const Fault& fault) {
-    return (fault.collector == "port_counters" || fault.collector == "hw_counters") &&
+    return (fault.collector == collector::kPortCounters ||
+            fault.collector == collector::kHwCounters) &&
            !fault.is_partial && !fault.is_absent_feature();
   });
 }

@@ -19,8 +19,8 @@ void add_faults(const HostView& view, Sample& sample) {
 
 void add_hidden_objects(const HostView& view, const Selection& selection, Sample& sample) {
   for (const DeviceView& device : view.devices) {
-    if (!view.has_result("summary", device.name) &&
-        view.fault_of("summary", device.name) == nullptr) {
+    if (!view.has_result(collector::kSummary, device.name) &&
+        view.fault_of(collector::kSummary, device.name) == nullptr) {
       add_gap(device.name + " is not known to RDMA netlink, so its objects cannot be seen", true,
               sample);
     }
@@ -36,7 +36,7 @@ void add_hidden_objects(const HostView& view, const Selection& selection, Sample
 
 // The running exporter may exclude some of the devices.
 bool covers(const LeakReport& leaks, const HostView& view) {
-  return leaks.has_enough_history() && leaks.unknowns.empty() &&
+  return leaks.has_enough_history() && leaks.gaps.empty() &&
          std::ranges::all_of(view.devices, [&](const DeviceView& device) {
            return std::ranges::count(leaks.devices, device.name) > 0;
          });

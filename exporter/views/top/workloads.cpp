@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "exporter/formats/printable.hpp"
+#include "base/printable.hpp"
+#include "model/workloads.hpp"
 
 namespace rdma::topview {
 namespace {
@@ -34,38 +35,34 @@ std::string_view table_of(std::string_view resource) {
 }
 
 // A running exporter's verdict has no start time, and its comm is already printable.
-bool is_leak_of(const LeakView& leak, const Holder& holder) {
-  return leak.device == holder.device && leak.owner.id.pid == holder.owner.id.pid &&
-         printable(leak.owner.comm) == printable(holder.owner.comm);
+bool is_leak_of(const LeakView& leak, const WorkloadView& workload) {
+  return workload.devices.contains(leak.device) &&
+         (leak.owner.id.is_process() ? workload.pids.contains(leak.owner.id.pid)
+                                     : printable(leak.owner.comm) == workload.name);
 }
 
-Row workload_row(const HostView& view, const std::vector<const Holder*>& holders,
+Row workload_row(const HostView& view, const WorkloadView& workload,
                  const std::vector<LeakView>& leaks) {
   Row row;
-  std::set<std::uint32_t> pids;
-  std::set<std::string> comms;
-  std::set<std::string> leaked;
-  for (const Holder* holder : holders) {
-    for (const std::string_view resource : held_resources()) {
-      const Amount amount = holder->amount(resource);
-      add_to_cell(row, resource, amount);
-      if (resource != kMrBytes && (amount || has_failed(view, resource, holder->device))) {
-        add_to_cell(row, "objects", amount);
-      }
+  for (const std::string_view resource : held_resources())
+    row[resource].number = workload.amount(resource);
+  for (const auto& [device, own] : workload.devices) {
+    for (const nldev::Table* table : nldev::kTables) {
+      const auto held = own.amounts.find(table->name);
+      if (held != own.amounts.end()) add_to_cell(row, "objects", held->second);
+      if (held == own.amounts.end() && has_failed(view, table->name, device))
+        add_to_cell(row, "objects", {});
     }
-    if (const auto qps = holder->untracked.find("devx_qp"); qps != holder->untracked.end()) {
+    if (const auto qps = own.untracked.find("devx_qp"); qps != own.untracked.end()) {
       add_to_cell(row, "devx_qp", static_cast<double>(qps->second));
     }
-    if (holder->owner.id.is_process()) {
-      pids.insert(holder->owner.id.pid);
-      if (!holder->owner.comm.empty()) comms.insert(holder->owner.comm);
-    }
-    for (const LeakView& leak : leaks) {
-      if (is_leak_of(leak, *holder)) leaked.insert(leak.kind);
-    }
   }
-  if (!pids.empty()) row["procs"].number = static_cast<double>(pids.size());
-  row["comm"].text = fmt::format("{}", fmt::join(comms, ","));
+  std::set<std::string> leaked;
+  for (const LeakView& leak : leaks) {
+    if (is_leak_of(leak, workload)) leaked.insert(leak.kind);
+  }
+  if (!workload.pids.empty()) row["procs"].number = static_cast<double>(workload.pids.size());
+  row["comm"].text = fmt::format("{}", fmt::join(workload.comms, ","));
   row["leak"] = {{}, fmt::format("{}", fmt::join(leaked, ",")), Tone::bad};
   return row;
 }
@@ -112,12 +109,12 @@ void WorkloadTable::put_growth(const HostView& view, std::map<std::string, Row>&
 }
 
 std::vector<Row> WorkloadTable::rows_of(const HostView& view, const std::vector<LeakView>& leaks) {
-  std::map<std::string, std::vector<const Holder*>> members;
-  for (const Holder* holder : view.ranked_holders()) {
-    if (selection_.matches(holder->owner)) members[workload_of(*holder)].push_back(holder);
-  }
+  std::vector<const Holder*> chosen = view.ranked_holders();
+  std::erase_if(chosen, [&](const Holder* one) { return !selection_.matches(one->owner); });
   std::map<std::string, Row> by_name;
-  for (const auto& [name, holders] : members) by_name[name] = workload_row(view, holders, leaks);
+  for (const WorkloadView& workload : workloads_of(chosen)) {
+    by_name[workload.name] = workload_row(view, workload, leaks);
+  }
   // Without that collector a job goes by its comms, which would look like new workloads.
   if (!has_failed(view, "process", "")) put_growth(view, by_name);
   std::vector<Row> rows;

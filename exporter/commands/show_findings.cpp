@@ -1,0 +1,40 @@
+#include <thread>
+
+#include "exporter/commands/commands.hpp"
+#include "exporter/commands/console.hpp"
+#include "exporter/commands/finding_source.hpp"
+#include "exporter/commands/listing.hpp"
+
+namespace rdma {
+
+void show_findings(Options options) {
+  Source source(options);
+  Player* const player = source.player();
+  if (player != nullptr && !options.json) complain(source.replay_notice());
+  FindingSource findings(source, options);
+  for (std::size_t frame = 1;; ++frame) {
+    FindingReport report = findings.report(options.watch);
+    if (player == nullptr && report.source == "replay" && frame == 1 && !options.json) {
+      complain("That exporter replays a capture. This is not the present state of any host.");
+    }
+    if (const auto& view = findings.own_view()) {
+      report.devices.insert(report.devices.end(), view->excluded_devices.begin(),
+                            view->excluded_devices.end());
+    }
+    require_devices(report.devices, options.selection);
+    std::erase_if(report.devices, [&](const std::string& name) {
+      return !options.selection.matches_device(name) ||
+             !options.scraper.settings.wants_device(name);
+    });
+    report.keep_selected(options.selection);
+    const std::size_t top = options.top.value_or(SIZE_MAX);
+    write_frame(options.json ? findings_json(report, top)
+                             : render_findings(report, top, terminal_of_output()),
+                options);
+    if (!options.watch || frame == options.count || (player != nullptr && !player->advance()))
+      quit(EXIT_SUCCESS);
+    std::this_thread::sleep_for(options.interval.value_or(kWatchInterval));
+  }
+}
+
+}  // namespace rdma

@@ -1,0 +1,126 @@
+#include "findings/history.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace rdma {
+namespace {
+
+constexpr std::uint64_t kMinute = 60;
+constexpr std::uint64_t kQuarter = 15 * kMinute;
+// Half an hour of rates, each of which looks back for three quarters.
+constexpr Duration kLevelsKept = std::chrono::minutes(75);
+// Events closer than this part of their window share an entry.
+constexpr std::uint64_t kEntriesInAWindow = 60;
+
+std::uint64_t whole_number(double figure) {
+  return figure > 0 ? static_cast<std::uint64_t>(std::min(figure, 0x1p63)) : 0;
+}
+
+}  // namespace
+
+// Scrapes can end out of order, and a saved history may come from a damaged file.
+void History::advance_to(Time now) {
+  now_ = std::max(now_, whole_seconds(now));
+  began_ = std::min(began(), now_);
+  standing_now_.clear();
+  if (now_ < tidied_ + kMinute) return;
+  tidied_ = now_;
+  std::erase_if(tracks_, [&](const auto& one) {
+    const Track& track = one.second;
+    return now_ - track.noted > (track.window > 0 ? track.window : kQuarter * 4);
+  });
+}
+
+History::Track& History::track_of(HistoryKey key, Duration window) {
+  Track& track = tracks_[key.hash()];
+  const std::uint64_t seconds = whole_seconds(Time(window));
+  if (seconds > 0 && now_ - track.noted > seconds) track = {};
+  track.key = key.hash();
+  track.noted = now_;
+  track.window = seconds;
+  std::erase_if(track.entries, [&](const Entry& one) { return now_ - one.time >= seconds; });
+  return track;
+}
+
+double History::add_events(Track& track, std::uint64_t events) const {
+  std::vector<Entry>& entries = track.entries;
+  if (events > 0) {
+    if (entries.empty() || now_ - entries.back().time >= track.window / kEntriesInAWindow)
+      entries.push_back({now_});
+    entries.back().value += events;
+  }
+  double sum = 0;
+  for (const Entry& entry : entries) sum += static_cast<double>(entry.value);
+  return sum;
+}
+
+double History::count(HistoryKey key, double events, Duration window) {
+  if (events == 0 && !tracks_.contains(key.hash())) return 0;
+  return add_events(track_of(key, window), whole_number(events));
+}
+
+double History::rise(HistoryKey key, double total, Duration window) {
+  Track& track = track_of(key, window);
+  const std::uint64_t now = whole_number(total);
+  const std::uint64_t before = std::exchange(track.last, now).value_or(now);
+  return add_events(track, now - std::min(before, now));
+}
+
+bool History::has_held(HistoryKey key, bool holds, Duration window) {
+  if (holds) track_of(key, window);
+  const auto track = tracks_.find(key.hash());
+  return track != tracks_.end() && now_ - track->second.noted <= track->second.window;
+}
+
+// Keeps the lowest level of each minute.
+void History::note_level(HistoryKey key, double level) {
+  std::vector<Entry>& entries = track_of(key, kLevelsKept).entries;
+  if (entries.empty() || now_ / kMinute != entries.back().time / kMinute)
+    entries.push_back({now_, UINT64_MAX});
+  entries.back().value = std::min(entries.back().value, whole_number(level));
+}
+
+// A rate is the lesser growth between the lows of three quarters of an hour. The level must then be
+// higher again, so that neither a short ramp nor two steps are a trend.
+SteadyGrowth History::growth(HistoryKey key, double level, double least) const {
+  const std::vector<Entry>& entries = tracks_.at(key.hash()).entries;
+  const auto low = [&](std::uint64_t end, std::uint64_t quarters_back) {
+    double lowest = NAN;
+    for (const Entry& one : entries) {
+      const std::uint64_t shifted = one.time + quarters_back * kQuarter;
+      if (shifted <= end && shifted + kQuarter >= end)
+        lowest = std::fmin(lowest, static_cast<double>(one.value));
+    }
+    return lowest;
+  };
+  SteadyGrowth growth;
+  for (const Entry& minute : entries) {
+    const double then = &minute == &entries.back() ? level : static_cast<double>(minute.value);
+    if (minute.time + 2 * kQuarter < now_ || then <= least) continue;
+    const double latest = low(minute.time, 0);
+    const double middle = low(minute.time, 1);
+    const double earliest = low(minute.time, 2);
+    const double gain = std::min(latest - middle, middle - earliest);
+    if (std::isnan(middle + earliest) || gain <= 0 || gain > 2 * (then - latest)) continue;
+    growth = {std::max(growth.per_second, gain / kQuarter), growth.minutes + 1};
+  }
+  return growth;
+}
+
+double History::note_standing(HistoryKey key) {
+  Track& track = track_of(key, {});
+  track.last = std::min(track.last.value_or(now_), now_);
+  standing_now_.push_back(key.hash());
+  return static_cast<double>(now_ - *track.last);
+}
+
+void History::forget_what_no_longer_stands() {
+  std::ranges::sort(standing_now_);
+  std::erase_if(tracks_, [&](const auto& one) {
+    return one.second.window == 0 && !std::ranges::binary_search(standing_now_, one.first);
+  });
+}
+
+}  // namespace rdma

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "base/time.hpp"
+#include "model/archive.hpp"
+
+namespace rdma {
+
+// A hash of what a figure is about, so that the saved history holds no user's names.
+class HistoryKey {
+ public:
+  template <typename... Parts>
+  HistoryKey with(const Parts&... parts) const {
+    HistoryKey longer = *this;
+    (longer.add(parts), ...);
+    return longer;
+  }
+  std::uint64_t hash() const { return hash_; }
+
+ private:
+  // FNV-1a, since the hashes are saved and std::hash may change.
+  void add(std::uint64_t number) { hash_ = (hash_ ^ number) * 0x100000001B3U; }
+  void add(std::string_view text) {
+    for (const char byte : text) add(std::uint64_t{static_cast<unsigned char>(byte)});
+    add(text.size() << 8U);
+  }
+
+  std::uint64_t hash_ = 0xCBF29CE484222325U;
+};
+
+// How a level has grown in the last half hour.
+struct SteadyGrowth {
+  double per_second =
+      0;            // the highest steady rate, since growth in bursts is steady only now and then
+  int minutes = 0;  // in how many of them it was steady
+};
+
+// A device that is expected to stay.
+struct KnownDevice {
+  std::string name;
+  std::string node_guid;
+  std::string pci_address;
+  std::uint64_t last_seen = 0;
+
+  template <typename Archive>
+  friend void transfer(Archive& archive, KnownDevice& device) {
+    archive(device.name, device.node_guid, device.pci_address, device.last_seen);
+  }
+};
+
+// What the kinds of finding remember from scrape to scrape. Each call notes the present and answers
+// about a window that ends now. A figure that is not noted for a whole window is forgotten.
+class History {
+ public:
+  // Times are in seconds since boot.
+  void advance_to(Time now);
+  std::uint64_t now() const { return now_; }
+  std::uint64_t began() const { return began_.value_or(now_); }
+
+  double count(HistoryKey key, double events, Duration window);
+  // How far a total has risen. A fall is a reset, and the first value is no rise.
+  double rise(HistoryKey key, double total, Duration window);
+  bool has_held(HistoryKey key, bool holds, Duration window);
+  void note_level(HistoryKey key, double level);
+  // Call note_level() first. Only minutes in which the level was over `least` count.
+  SteadyGrowth growth(HistoryKey key, double level, double least) const;
+  std::vector<KnownDevice>& devices() { return devices_; }
+
+  // For how long a finding has stood.
+  double note_standing(HistoryKey key);
+  void forget_what_no_longer_stands();
+
+  template <typename Archive>
+  friend void transfer(Archive& archive, History& history) {
+    std::vector<Track> tracks;
+    for (const auto& [key, track] : history.tracks_) tracks.push_back(track);
+    archive(history.began_, tracks, history.devices_);
+    for (Track& track : tracks) history.tracks_[track.key] = std::move(track);
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t time = 0;
+    std::uint64_t value = 0;
+
+    template <typename Archive>
+    friend void transfer(Archive& archive, Entry& entry) {
+      archive(entry.time, entry.value);
+    }
+  };
+  struct Track {
+    std::uint64_t key = 0;
+    std::uint64_t noted = 0;
+    std::uint64_t window = 0;  // 0 for a standing finding
+    std::optional<std::uint64_t> last;
+    std::vector<Entry> entries;  // the oldest first
+
+    template <typename Archive>
+    friend void transfer(Archive& archive, Track& track) {
+      archive(track.key, track.noted, track.window, track.last, track.entries);
+    }
+  };
+
+  Track& track_of(HistoryKey key, Duration window);
+  double add_events(Track& track, std::uint64_t events) const;
+
+  std::optional<std::uint64_t> began_;
+  std::uint64_t now_ = 0;
+  std::uint64_t tidied_ = 0;
+  std::unordered_map<std::uint64_t, Track> tracks_;
+  std::vector<std::uint64_t> standing_now_;
+  std::vector<KnownDevice> devices_;
+};
+
+}  // namespace rdma
