@@ -10,6 +10,8 @@
 #define ANY_CREATION 0xFFFFFFFF
 #define WRITTEN(command) (TRACE_CALL_WRITE << 16 | (command))
 #define MODIFY_QP WRITTEN(IB_USER_VERBS_CMD_MODIFY_QP)
+// The verifier of Linux 6.1 refuses some of the ways in which clang lays out a loop.
+#define EACH_OPEN_FAILURE(at) _Pragma("unroll") for (int at = 0; at < TRACE_OPEN_FAILURES; ++at)
 
 MAP(suspects, HASH, __u64, struct trace_suspect, TRACE_MAX_SUSPECTS, BPF_F_NO_PREALLOC);
 MAP(blank_suspect, ARRAY, __u32, struct trace_suspect, 1, 0);
@@ -43,7 +45,7 @@ static __noinline struct trace_open_failure* open_failure(struct thread_state* s
   if (!suspect) return count_loss(), (void*)0;
   state->with_open_failures =
       state->with_open_failures && state->with_open_failures != thread ? SEVERAL_THREADS : thread;
-  for (int at = 0; at < TRACE_OPEN_FAILURES; ++at) {
+  EACH_OPEN_FAILURE(at) {
     struct trace_open_failure* one = &suspect->failures[at];
     __u64 time = one->thread ? one->last.time : 0;
 
@@ -73,10 +75,14 @@ static __noinline void note_progress(struct thread_state* state, __u32 call) {
   bool has_gone_on = call == ANY_CREATION;
   bool has_more = false;
 
-  for (int at = 0; suspect && at < TRACE_OPEN_FAILURES; ++at) {
+  if (!suspect) {
+    if (state->with_open_failures == thread) state->with_open_failures = 0;
+    return;
+  }
+  EACH_OPEN_FAILURE(at) {
     has_gone_on |= suspect->failures[at].thread == thread && suspect->failures[at].key.what == call;
   }
-  for (int at = 0; suspect && at < TRACE_OPEN_FAILURES; ++at) {
+  EACH_OPEN_FAILURE(at) {
     struct trace_open_failure* one = &suspect->failures[at];
 
     if (one->thread != thread) continue;
@@ -107,7 +113,7 @@ int BPF_PROG(thread_ended) {
   process = process_of(task);
   suspect = bpf_map_lookup_elem(&suspects, &process);
   if (!suspect) return 0;
-  for (int at = 0; at < TRACE_OPEN_FAILURES; ++at) {
+  EACH_OPEN_FAILURE(at) {
     const struct trace_open_failure* one = &suspect->failures[at];
 
     matters |= one->thread && ((one->is_at_limit && !one->is_passed) || task->exit_code);
