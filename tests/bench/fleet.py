@@ -2,13 +2,13 @@
 
     rdma-resource-exporter print >host.prom
     /usr/bin/python3 tests/bench/fleet.py host.prom deploy/prometheus
-
-The values stand still, so the series that rules record only for growth are not counted.
 """
 
 import argparse
 import http.server
 import pathlib
+import re
+import statistics
 import sys
 import tempfile
 import threading
@@ -37,17 +37,26 @@ def serve(stack, text):
     return server.server_port
 
 
-def copy_rules(files, folder, interval):
-    """Every group runs at `interval`, so that a short run fills the rules that build on others."""
-    for file in files:
-        groups = yaml.safe_load(file.read_text())["groups"]
-        (folder / file.name).write_text(
-            yaml.dump({"groups": [{**group, "interval": interval} for group in groups]}))
+def copy_rules(source, folder, interval, prefix="rdma"):
+    """Every group runs at `interval`, so that a short run fills the rules that build on others.
+    Another prefix keeps the files, groups and recorded series of two sets of rules apart."""
+    for file in source.glob("*.rules.yml"):
+        text = re.sub(r"\brdma(?=_\w+:\w|-\w+$)", prefix, file.read_text(), flags=re.MULTILINE)
+        groups = [{**group, "interval": interval} for group in yaml.safe_load(text)["groups"]]
+        (folder / f"{prefix}-{file.name}").write_text(yaml.dump({"groups": groups}))
+
+
+def seconds_of_a_pass(own, prefix):
+    return sum(sample.value for sample in own.select("prometheus_rule_group_last_duration_seconds")
+               if f";{prefix}-" in sample.labels["rule_group"])
 
 
 def measure(options, folder):
     interval = f"{options.interval}s"
-    copy_rules(options.rules.glob("*.rules.yml"), folder, interval)
+    sets = {"rdma": options.rules, **({"other": options.against} if options.against else {})}
+    for prefix, source in sets.items():
+        copy_rules(source, folder, interval, prefix)
+    passes = {prefix: [] for prefix in sets}
     with Monitoring(folder) as monitoring:
         target = f"127.0.0.1:{serve(monitoring, options.metrics.read_bytes())}"
         monitoring.start_prometheus({
@@ -60,6 +69,9 @@ def measure(options, folder):
         while True:
             own = Metrics(fetch(monitoring.port).body.decode())
             peak = max(peak, own.value("process_resident_memory_bytes"))
+            if time.monotonic() >= deadline - options.seconds / 2:
+                for prefix, seconds in passes.items():
+                    seconds.append(seconds_of_a_pass(own, prefix))
             if time.monotonic() >= deadline:
                 break
             time.sleep(min(5, options.seconds))
@@ -81,8 +93,8 @@ def measure(options, folder):
             "Head series a host": f"{series / options.hosts:,.0f}",
             "Resident memory": f"{total('process_resident_memory_bytes') / 1e6:,.0f} MB",
             "Highest resident memory": f"{peak / 1e6:,.0f} MB",
-            "One pass of the rules":
-                f"{total('prometheus_rule_group_last_duration_seconds'):.2f} s",
+            **{f"One pass of {sets[prefix]}": f"{statistics.median(seconds):.2f} s"
+               for prefix, seconds in passes.items()},
             "Failed rule evaluations": f"{failures:.0f}",
         }.items():
             print(f"| {name} | {value} |")
@@ -94,6 +106,7 @@ def main():
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("metrics", type=pathlib.Path, help="the text of one host's /metrics")
     parser.add_argument("rules", type=pathlib.Path, help="a folder of *.rules.yml")
+    parser.add_argument("--against", type=pathlib.Path, help="other rules, to run beside them")
     parser.add_argument("--hosts", type=int, default=100, help="default %(default)s")
     parser.add_argument("--seconds", type=int, default=180, help="of the run; default %(default)s")
     parser.add_argument("--interval", type=int, default=30,
@@ -101,8 +114,9 @@ def main():
     options = parser.parse_args()
     if not options.metrics.is_file():
         parser.error(f"{options.metrics} is not a file")
-    if not any(options.rules.glob("*.rules.yml")):
-        parser.error(f"{options.rules} has no *.rules.yml")
+    for source in filter(None, [options.rules, options.against]):
+        if not any(source.glob("*.rules.yml")):
+            parser.error(f"{source} has no *.rules.yml")
     if min(options.hosts, options.interval) < 1 or options.seconds < 4 * options.interval:
         parser.error("it takes a host, and four intervals for every rule to have run on data")
     with tempfile.TemporaryDirectory() as folder:
