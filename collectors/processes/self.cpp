@@ -10,7 +10,7 @@ class SelfCollector : public Collector {
   Result<Report> collect(const Context& context) override {
     Host& host = context.host;
     Report report;
-    ExporterUsage& usage = report.part<ExporterUsage>();
+    auto& usage = report.part<ExporterUsage>();
     if (const auto stat =
             parse_proc_stat(host.read_file({Root::procfs, "self/stat"}, &stat_).value_or(""))) {
       usage.cpu_seconds = static_cast<double>(stat->cpu_ticks) / kTicksPerSecond;

@@ -54,6 +54,7 @@ class JsonWriter {
     } else {
       Json object = Json::object();
       JsonWriter writer(object);
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): fields() may change it
       Value copy = value;
       fields(writer, copy);
       return object;

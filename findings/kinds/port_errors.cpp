@@ -14,27 +14,31 @@ constexpr RateUnit kEachSecond{1, "a second"};
 constexpr RateUnit kEachMinute{60, "a minute"};
 
 // A history shorter than the window counts as if its start had been quiet.
+void judge_rise(Inquiry& inquiry, const DeviceView& device, const Counter& counter, RateUnit unit) {
+  const HistoryKey key =
+      inquiry.key(device.name, counter.port.value_or(0), counter.name, counter.netdev);
+  const double risen = inquiry.history.rise(key, counter.value, kRateWindow);
+  const double rate = risen / Seconds(kRateWindow).count() * unit.seconds;
+  if (rate <= inquiry.threshold) return;
+  const std::string port = counter.port ? std::to_string(*counter.port) : "";
+  inquiry.report(
+      {{Part::device, device.name},
+       {Part::port, port},
+       {Part::counter, counter.name},
+       {Part::netdev, counter.netdev}},
+      rate,
+      fmt::format("{} rises by {:.{}f} {} on {}{}.", counter.name, rate, rate < 10 ? 1 : 0,
+                  unit.name, port.empty() ? "" : "port " + port + " of ", device.name),
+      fmt::format("It has risen by {:.0f} in the last 5 minutes, to {:.0f}.", risen,
+                  counter.value));
+}
+
 auto rising(std::vector<Meaning> events, RateUnit unit) {
   return [events = std::move(events), unit](Inquiry& inquiry) {
     for (const DeviceView& device : inquiry.view.devices) {
       for (const Counter& counter : device.counters) {
-        if (!counter.event || std::ranges::count(events, *counter.event) == 0) continue;
-        const HistoryKey key =
-            inquiry.key(device.name, counter.port.value_or(0), counter.name, counter.netdev);
-        const double risen = inquiry.history.rise(key, counter.value, kRateWindow);
-        const double rate = risen / Seconds(kRateWindow).count() * unit.seconds;
-        if (rate <= inquiry.threshold) continue;
-        const std::string port = counter.port ? std::to_string(*counter.port) : "";
-        inquiry.report(
-            {{Part::device, device.name},
-             {Part::port, port},
-             {Part::counter, counter.name},
-             {Part::netdev, counter.netdev}},
-            rate,
-            fmt::format("{} rises by {:.{}f} {} on {}{}.", counter.name, rate, rate < 10 ? 1 : 0,
-                        unit.name, port.empty() ? "" : "port " + port + " of ", device.name),
-            fmt::format("It has risen by {:.0f} in the last 5 minutes, to {:.0f}.", risen,
-                        counter.value));
+        if (counter.event && std::ranges::count(events, *counter.event) > 0)
+          judge_rise(inquiry, device, counter, unit);
       }
     }
   };

@@ -38,7 +38,8 @@ void find_fallen_ports(Inquiry& inquiry) {
 
 void find_unconfigured_ports(Inquiry& inquiry) {
   for (const DevicePort& one : physical_ports(inquiry)) {
-    if (was_active(inquiry, one) || (one.port.state != kInit && one.port.state != kArmed)) continue;
+    const std::uint32_t state = *one.port.state;
+    if (was_active(inquiry, one) || (state != kInit && state != kArmed)) continue;
     inquiry.report(one.about(), 1, one.name() + " has a link, but has not become active.",
                    states_of(one.port));
   }

@@ -76,35 +76,39 @@ TraceDigest::Failures CountReader::failure_of(const trace_count_key& key, const 
           arguments_of(key.what, call.request)};
 }
 
+// Gives whether the process has had a failure within the time to go on.
+bool CountReader::add_failures_of(const trace_suspect& suspect, __u64 now, TraceDigest& digest) {
+  const auto time_to_go_on = static_cast<std::uint64_t>(kTimeToGoOn.count());
+  const bool has_ended = suspect.end_time != 0;
+  const auto milliseconds_since = [end = has_ended ? suspect.end_time : now](__u64 time) {
+    return (end - std::min(end, time)) / 1'000'000;
+  };
+  bool is_recent = false;
+  for (const trace_open_failure& open : suspect.failures) {
+    is_recent = is_recent || milliseconds_since(open.last.time) < time_to_go_on;
+    if (open.thread == 0) continue;
+    used_places_.insert(open.key.place);
+    if (!has_ended && milliseconds_since(open.first_time) < time_to_go_on) continue;
+    // Only an end that follows at once can still be laid to a failure that was passed.
+    const bool is_passed = open.is_passed != 0;
+    if (is_passed && (!has_ended || milliseconds_since(open.last.time) >= time_to_go_on)) continue;
+    digest.open_failures.push_back(
+        {failure_of(open.key, open.last, digest), open.is_at_limit != 0 && !is_passed,
+         milliseconds_since(is_passed ? open.last.time : open.first_time),
+         milliseconds_since(open.last.time)});
+    if (has_ended)
+      digest.open_failures.back().wait_status = static_cast<std::uint32_t>(suspect.wait_status);
+  }
+  return is_recent;
+}
+
 // A process is dropped once it has ended, or has had no failure for the time to go on.
 Result<void> CountReader::add_open_failures(TraceDigest& digest) {
   const auto now =
       static_cast<__u64>(Clock::now().time_since_epoch() / std::chrono::nanoseconds(1));
-  const auto time_to_go_on = static_cast<std::uint64_t>(kTimeToGoOn.count());
   std::vector<__u64> settled;
   auto read = suspects_.each([&](__u64 process, const trace_suspect& suspect) {
-    const bool has_ended = suspect.end_time != 0;
-    const auto milliseconds_since = [end = has_ended ? suspect.end_time : now](__u64 time) {
-      return (end - std::min(end, time)) / 1'000'000;
-    };
-    bool is_recent = false;
-    for (const trace_open_failure& open : suspect.failures) {
-      is_recent = is_recent || milliseconds_since(open.last.time) < time_to_go_on;
-      if (open.thread == 0) continue;
-      used_places_.insert(open.key.place);
-      if (!has_ended && milliseconds_since(open.first_time) < time_to_go_on) continue;
-      // Only an end that follows at once can still be laid to a failure that was passed.
-      const bool is_passed = open.is_passed != 0;
-      if (is_passed && (!has_ended || milliseconds_since(open.last.time) >= time_to_go_on))
-        continue;
-      digest.open_failures.push_back(
-          {failure_of(open.key, open.last, digest), open.is_at_limit != 0 && !is_passed,
-           milliseconds_since(is_passed ? open.last.time : open.first_time),
-           milliseconds_since(open.last.time)});
-      if (has_ended)
-        digest.open_failures.back().wait_status = static_cast<std::uint32_t>(suspect.wait_status);
-    }
-    if (has_ended || !is_recent) settled.push_back(process);
+    if (!add_failures_of(suspect, now, digest) || suspect.end_time != 0) settled.push_back(process);
   });
   for (const __u64 process : settled) suspects_.erase(process);
   return read;

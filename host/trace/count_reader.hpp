@@ -31,6 +31,7 @@ class CountReader {
   TraceDigest::Caller caller_of(const trace_count_key& key, TraceDigest& digest);
   TraceDigest::Failures failure_of(const trace_count_key& key, const trace_call& call,
                                    TraceDigest& digest);
+  bool add_failures_of(const trace_suspect& suspect, __u64 now, TraceDigest& digest);
   Result<void> add_open_failures(TraceDigest& digest);
   Result<void> drop_unused_places();
 

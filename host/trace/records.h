@@ -218,6 +218,7 @@ static inline __u64 trace_mix(__u64 hash, __u64 word) {
 static inline int trace_is_probe_or_retry(long error) {
   enum { kEintr = 4, kEnotty = 25, kEnosys = 38, kEprotonosupport = 93, kEopnotsupp = 95 };
   enum { kFirstOfTheKernelsOwn = 512 };
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): the probes compile this as C
   return error == kEintr || error == kEnotty || error == kEnosys || error == kEprotonosupport ||
          error == kEopnotsupp || error >= kFirstOfTheKernelsOwn;
 }

@@ -5,9 +5,6 @@
 namespace rdma {
 namespace {
 
-using std::chrono::minutes;
-using std::chrono::seconds;
-
 // Each reading of QPs waits for the driver's timeout, and loses a command slot.
 struct HungAdapter : Scene {
   HungAdapter() {
@@ -17,7 +14,7 @@ struct HungAdapter : Scene {
     host->intercept = [this](const FakeHost::Asked& asked) -> std::optional<FakeHost::Datagrams> {
       if (asked.command != RDMA_NLDEV_CMD_RES_QP_GET || !hangs) return std::nullopt;
       ++lost_slots;
-      host->advance(seconds(65));
+      host->advance(std::chrono::seconds(65));
       return {{asked.is_dump ? wire::done(ETIMEDOUT) : wire::refusal(ETIMEDOUT)}};
     };
   }
@@ -35,30 +32,30 @@ struct HungAdapter : Scene {
 };
 
 TEST_CASE_METHOD(HungAdapter, "Timeouts cost four slots in ten minutes, and eight in all") {
-  CHECK(failed_after(minutes(10), seconds(15)) == "qp mlx5_0");
+  CHECK(failed_after(std::chrono::minutes(10), std::chrono::seconds(15)) == "qp mlx5_0");
   CHECK(lost_slots == 4);
-  CHECK(failed_after(std::chrono::hours(72), minutes(30)) == "qp mlx5_0");
+  CHECK(failed_after(std::chrono::hours(72), std::chrono::minutes(30)) == "qp mlx5_0");
   CHECK(lost_slots == 8);
 
   // A reset registers the device anew.
   hangs = false;
   host->devices.erase(device);
   host->add(host->add_device("mlx5_0"), nldev::kQpTable, 1, made_by(100));
-  CHECK(failed_after(seconds(1), seconds(1)).empty());
+  CHECK(failed_after(std::chrono::seconds(1), std::chrono::seconds(1)).empty());
 }
 
 TEST_CASE_METHOD(HungAdapter, "Reading resumes when a probe succeeds") {
-  CHECK(failed_after(minutes(3), seconds(15)) == "qp mlx5_0");
+  CHECK(failed_after(std::chrono::minutes(3), std::chrono::seconds(15)) == "qp mlx5_0");
   hangs = false;
-  CHECK(failed_after(minutes(3), seconds(15)).empty());
+  CHECK(failed_after(std::chrono::minutes(3), std::chrono::seconds(15)).empty());
   CHECK(scrape().holders("qp") == Sums{{"app", 2}});
 }
 
 TEST_CASE_METHOD(HungAdapter, "A restarted exporter goes on with the count of lost slots") {
-  failed_after(std::chrono::hours(72), minutes(30));
+  failed_after(std::chrono::hours(72), std::chrono::minutes(30));
   config.known_timeouts = scraper().adapters().timeouts(host->now());
   stop();
-  CHECK(failed_after(minutes(5), minutes(1)) == "qp mlx5_0");
+  CHECK(failed_after(std::chrono::minutes(5), std::chrono::minutes(1)) == "qp mlx5_0");
   CHECK(lost_slots == 8);
 }
 

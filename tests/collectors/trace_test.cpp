@@ -15,8 +15,6 @@
 namespace rdma {
 namespace {
 
-using std::chrono::minutes;
-
 constexpr std::uint32_t kRegMr = TRACE_CALL_WRITE << 16U | 9U;
 constexpr std::uint32_t kMrKind = 7;
 
@@ -59,7 +57,7 @@ struct TracedScene : Scene {
     View view;
     for (std::uint32_t step = 0; step < 72; ++step) {
       act(step);
-      view = scrape_after(minutes(5));
+      view = scrape_after(std::chrono::minutes(5));
     }
     Sums named = view.sum_by("rdma_process_leak_site_resources", "site");
     CHECK(named.size() == leaked.size());
@@ -100,25 +98,25 @@ TEST_CASE_METHOD(TracedScene, "Series of failures are capped, lose no count, and
   constexpr std::string_view kFailures = "rdma_verbs_failures_total";
   fail_in("app");
   host->add(device, nldev::kPdTable, 1, made_by(100));
-  scrape_after(minutes(1));
+  scrape_after(std::chrono::minutes(1));
   for (int number = 0; number < 1000; ++number) fail_in(fmt::format("p{}", number), 2);
-  View view = scrape_after(minutes(1));
+  View view = scrape_after(std::chrono::minutes(1));
   CHECK(view.sum(kFailures) == 2001);
   CHECK(view.sum_by(kFailures, "comm").size() == TraceLog::kMaxFailureSeries + 1);
   CHECK(view.sum(kFailures, {{"comm", "[other]"}}) == 2 * (1000 - 255));
 
   fail_in("app");
   fail_in("later");
-  CHECK(scrape_after(minutes(20)).sum(kFailures, {{"comm", "later"}}) == 1);
-  CHECK(scrape_after(minutes(61)).sum_by(kFailures, "comm") == Sums{{"app", 2}});
+  CHECK(scrape_after(std::chrono::minutes(20)).sum(kFailures, {{"comm", "later"}}) == 1);
+  CHECK(scrape_after(std::chrono::minutes(61)).sum_by(kFailures, "comm") == Sums{{"app", 2}});
 }
 
 TEST_CASE_METHOD(TracedScene, "A repeated or damaged digest counts nothing") {
   fail_in("app");
-  scrape_after(minutes(1));
+  scrape_after(std::chrono::minutes(1));
   CHECK(scrape().sum("rdma_verbs_failures_total") == 1);
   digest.failures.push_back({{5, "nowhere", device}, kRegMr, ENOMEM, 1});
-  const View view = scrape_after(minutes(1));
+  const View view = scrape_after(std::chrono::minutes(1));
   CHECK(view.failed() == "trace ");
   CHECK(view.sum("rdma_verbs_failures_total") == 1);
 }
@@ -129,7 +127,7 @@ TEST_CASE_METHOD(TracedScene,
   const std::uint64_t started = 500 * 10'000'000ULL;
   digest.untracked = {{device, kDevxQp, 0, 100, started, {1, 2}},
                       {device, kDevxQp, 0, 100, 2 * started, {3}}};
-  const View view = scrape_after(minutes(1));
+  const View view = scrape_after(std::chrono::minutes(1));
   CHECK(view.sum_by("rdma_process_untracked_resources", "comm", {{"resource", "devx_qp"}}) ==
         Sums{{"app", 2}, {"[unknown]", 1}});
   CHECK(!view.sum("rdma_process_resources"));
@@ -184,7 +182,7 @@ TEST_CASE_METHOD(TracedScene, "A failure is harmful only if the program does not
   add("dies later", kRegMr, EINVAL, 11, kExit1);
   add("ends well", kRegMr, ENOMEM, 11, 0);
   add("does without", kAllocDm, ENOMEM, 11, {});
-  const View view = scrape_after(minutes(1));
+  const View view = scrape_after(std::chrono::minutes(1));
   std::set<std::string> harmed;
   for (const FailedCalls& calls : view.typed().trace->failures) {
     if (calls.harm_time) harmed.insert(calls.process.comm + " " + calls.error);
@@ -197,10 +195,10 @@ TEST_CASE_METHOD(TracedScene, "A failure is harmful only if the program does not
 TEST_CASE_METHOD(TracedScene, "Failures outlast their device by their hour") {
   fail_in("job");
   host->devices.erase(device);
-  CHECK(scrape_after(minutes(1)).sum_by("rdma_verbs_failures_total", "device") ==
+  CHECK(scrape_after(std::chrono::minutes(1)).sum_by("rdma_verbs_failures_total", "device") ==
         Sums{{"mlx5_0", 1}});
-  CHECK(scrape_after(minutes(59)).sum("rdma_verbs_failures_total") == 1);
-  CHECK(!scrape_after(minutes(2)).sum("rdma_verbs_failures_total"));
+  CHECK(scrape_after(std::chrono::minutes(59)).sum("rdma_verbs_failures_total") == 1);
+  CHECK(!scrape_after(std::chrono::minutes(2)).sum("rdma_verbs_failures_total"));
 }
 
 TEST_CASE_METHOD(TracedScene, "A digest of version 1 is still read") {

@@ -22,6 +22,24 @@ std::set<std::string> named_in(
   return named;
 }
 
+std::set<std::string> named_in_metrics(const JudgedView& view) {
+  MetricsRenderer renderer({}, [](auto&&...) {});
+  const View metrics(view, renderer);
+  std::set<std::string> named;
+  for (const std::string_view severity : kSeverityNames) {
+    for (const auto& [kind, value] :
+         metrics.sum_by("rdma_finding", "finding", {{"severity", std::string(severity)}})) {
+      named.insert(fmt::format("{} {}", kind, severity));
+    }
+  }
+  return named;
+}
+
+std::string_view word_of_check(const Finding& finding) {
+  if (finding.severity == Severity::critical || find_kind(finding.kind)->is_leak) return "FAILED";
+  return finding.severity == Severity::warning ? "WARNING" : "NOTE";
+}
+
 TEST_CASE("Every kind that a scrape can find has a story") {
   const std::vector<Story> stories = all_stories();
   for (const FindingKind& kind : all_finding_kinds()) {
@@ -36,15 +54,7 @@ TEST_CASE("The metrics, show findings, check and the page agree on each kind") {
     for (const bool is_bad : {true, false}) {
       CAPTURE(story.kind, is_bad);
       const JudgedView view = play_script(story.script, story.minutes, is_bad).back();
-      MetricsRenderer renderer({}, [](auto&&...) {});
-      const View metrics(view, renderer);
-      std::set<std::string> series;
-      for (const std::string_view severity : kSeverityNames) {
-        for (const auto& [kind, value] :
-             metrics.sum_by("rdma_finding", "finding", {{"severity", std::string(severity)}})) {
-          series.insert(fmt::format("{} {}", kind, severity));
-        }
-      }
+      const std::set<std::string> series = named_in_metrics(view);
       const FindingKind& kind = *find_kind(story.kind);
       CHECK(series.contains(fmt::format("{} {}", kind.name, name_of(kind.severity))) == is_bad);
 
@@ -61,16 +71,12 @@ TEST_CASE("The metrics, show findings, check and the page agree on each kind") {
               return fmt::format(">{}, {}", name, severity);
             }) == series);
       for (const Finding& finding : view.findings) {
-        const bool fails =
-            finding.severity == Severity::critical || find_kind(finding.kind)->is_leak;
-        const char* const word = fails                                   ? "FAILED"
-                                 : finding.severity == Severity::warning ? "WARNING"
-                                                                         : "NOTE";
+        const std::string_view word = word_of_check(finding);
         CHECK(verdict.text({}).find(fmt::format("{}: {} ({})\n", word, finding.summary,
                                                 finding.kind)) != std::string::npos);
         CHECK(shown.find(finding.summary) != std::string::npos);
         CHECK(page.find(Html(finding.summary).markup()) != std::string::npos);
-        CHECK((!fails || verdict.exit_status() == 1));
+        CHECK((word != "FAILED" || verdict.exit_status() == 1));
         if (finding.is_advice) continue;
         CHECK((shown + page).find("Nothing is wrong") == std::string::npos);
       }

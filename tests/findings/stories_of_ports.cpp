@@ -18,6 +18,12 @@ Story story_of_rise(const char* kind, Counter::Source source, const std::string&
             counter + " rises by " + words + " d0 on n1."}}};
 }
 
+void fall_every_35_minutes(MadeUpHost& host) {
+  host.port();
+  const int falls = (host.minute + 33) / 35;
+  host.count(Counter::Source::port, "link_downed", std::min(falls, host.is_bad ? 3 : 2));
+}
+
 }  // namespace
 
 std::vector<Story> stories_of_ports() {
@@ -46,11 +52,7 @@ std::vector<Story> stories_of_ports() {
        {{port, "Port 1 of d0 on n1 went down 4 times in 30 minutes."}}},
       {"port_unstable",
        90,
-       [](MadeUpHost& host) {
-         host.port();
-         const int falls = (host.minute + 33) / 35;
-         host.count(Source::port, "link_downed", std::min(falls, host.is_bad ? 3 : 2));
-       },
+       fall_every_35_minutes,
        {{port, "Port 1 of d0 on n1 went down 3 times in 12 hours."}}},
       {"port_counters_saturated",
        31,

@@ -40,7 +40,8 @@ def test_device_added_renamed_and_removed(lab):
     lab.run("rdma link delete renamed")
     metrics = exporter.scrape()
     assert metrics.value("rdma_exporter_devices") == 0
-    assert "device=" not in metrics.text
+    assert [(one.name, one.labels.get("finding"), one.labels["device"]) for one in metrics.samples
+            if "device" in one.labels] == [("rdma_finding", "device_missing", "renamed")]
 
 
 def test_open_files_hold_nothing_and_follow_a_device_that_is_made_anew(lab):

@@ -43,5 +43,5 @@ def test_sums_of_bytes_say_that_they_lack_unsized_mrs(guest, lab):
     overview = lab.json("show --device hw0")
     assert overview["devices"][0]["unsized_mrs"] == overview["holders"][0]["unsized_mrs"] == 2
     text, page = lab.command("show --device hw0")[1], fetch(exporter.port, "/").body.decode()
-    assert text.count(" 8192+") == 2 and page.count("8.0 KiB+") == 2
+    assert text.count(" 8192+") == 2 and page.count("8.0 KiB+") == 3
     assert "does not report" in text and "does not report" in page

@@ -54,7 +54,7 @@ std::string html_document(const std::string& title, const Html& body, const std:
 {}
 </html>
 )",
-      refresh.empty() ? "" : "<meta http-equiv=\"refresh\" content=\"" + refresh + "\">\n",
+      refresh.empty() ? "" : R"(<meta http-equiv="refresh" content=")" + refresh + "\">\n",
       Html::element("title", title).markup(), kPageStyle, Html::element("body", body).markup());
 }
 
