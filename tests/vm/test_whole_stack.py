@@ -59,8 +59,8 @@ def stack(tmp_path_factory):
     try:
         with Monitoring(tmp_path_factory.mktemp("monitoring")) as monitoring:
             lab = Lab(guest)
-            exporter = lab.exporter(f"--ceiling rxe0:mr=1300,qp=64 --leak.window {WINDOW} --trace",
-                                    TRACER)
+            exporter = lab.exporter(f"--ceiling rxe0:mr=1300,qp=64 --leak.window {WINDOW} --trace "
+                                    "--no-collector.pcie", TRACER)  # a blind spot to show
             leaker = start_holders(lab)
             exporter.scrape()  # MRs age from their first scrape, and take a real minute
             monitoring.start(exporter.port, SPEED)
