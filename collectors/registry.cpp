@@ -30,7 +30,7 @@ std::span<const CollectorSpec> all_collectors() {
        "Each device's object counts and ceilings"},
       {collector::kLimits, Stage::limits, Lane::adapter, Role::none, true, make_limits_collector,
        "Each device's advertised limits", Commands::go_on_after_errors},
-      {"info", Stage::tables, Lane::kernel, Role::none, false, make_info_collector,
+      {collector::kInfo, Stage::tables, Lane::kernel, Role::none, false, make_info_collector,
        "Each device's identity"},
       table<kCtxTable>(Lane::kernel, Role::links_owners, "Verbs contexts by owner"),
       table<kPdTable>(Lane::kernel, Role::links_owners, "Protection domains by owner"),
@@ -61,6 +61,9 @@ std::span<const CollectorSpec> all_collectors() {
        make_process_collector, "Each owner's job, pod, pinned memory and memlock limit"},
       {collector::kCgroup, Stage::processes, Lane::kernel, Role::describes_owners, false,
        make_cgroup_collector, "Use and limits of the owners' RDMA cgroups"},
+      {collector::kOsLimits, Stage::processes, Lane::kernel, Role::describes_owners, false,
+       make_os_limits_collector,
+       "The owners' use of memory, mappings and open files, and the limits"},
       {collector::kSelf, Stage::processes, Lane::totals, Role::none, false, make_self_collector,
        "The exporter's own CPU, memory and descriptors"},
   });

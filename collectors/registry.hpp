@@ -75,6 +75,7 @@ std::unique_ptr<Collector> make_netdev_collector();
 std::unique_ptr<Collector> make_qp_counters_collector();
 std::unique_ptr<Collector> make_process_collector();
 std::unique_ptr<Collector> make_cgroup_collector();
+std::unique_ptr<Collector> make_os_limits_collector();
 std::unique_ptr<Collector> make_trace_collector();
 std::unique_ptr<Collector> make_untracked_collector();
 std::unique_ptr<Collector> make_self_collector();

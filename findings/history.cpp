@@ -1,16 +1,13 @@
 #include "findings/history.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace rdma {
 namespace {
 
 constexpr std::uint64_t kMinute = 60;
-constexpr std::uint64_t kQuarter = 15 * kMinute;
-// Half an hour of rates, each of which looks back for three quarters.
-constexpr Duration kLevelsKept = std::chrono::minutes(75);
+constexpr std::uint64_t kHour = 60 * kMinute;
 // Events closer than this part of their window share an entry.
 constexpr std::uint64_t kEntriesInAWindow = 60;
 
@@ -29,8 +26,9 @@ void History::advance_to(Time now) {
   tidied_ = now_;
   std::erase_if(tracks_, [&](const auto& one) {
     const Track& track = one.second;
-    return now_ - track.noted > (track.window > 0 ? track.window : kQuarter * 4);
+    return now_ - track.noted > (track.window > 0 ? track.window : kHour);
   });
+  std::erase_if(levels_, [&](const auto& one) { return now_ - one.second.noted() > kHour; });
 }
 
 History::Track& History::track_of(HistoryKey key, Duration window) {
@@ -74,46 +72,21 @@ bool History::has_held(HistoryKey key, bool holds, Duration window) {
   return track != tracks_.end() && now_ - track->second.noted <= track->second.window;
 }
 
-// Keeps the lowest level of each minute.
-void History::note_level(HistoryKey key, double level) {
-  std::vector<Entry>& entries = track_of(key, kLevelsKept).entries;
-  if (entries.empty() || now_ / kMinute != entries.back().time / kMinute)
-    entries.push_back({now_, UINT64_MAX});
-  entries.back().value = std::min(entries.back().value, whole_number(level));
+double History::held_for(HistoryKey key, Duration window) {
+  Track& track = track_of(key, window);
+  track.last = std::min(track.last.value_or(now_), now_);
+  return static_cast<double>(now_ - *track.last);
 }
 
-// A rate is the lesser growth between the lows of three quarters of an hour. The level must then be
-// higher again, so that neither a short ramp nor two steps are a trend.
-SteadyGrowth History::growth(HistoryKey key, double level, double least) const {
-  const std::vector<Entry>& entries = tracks_.at(key.hash()).entries;
-  const auto low = [&](std::uint64_t end, std::uint64_t quarters_back) {
-    double lowest = NAN;
-    for (const Entry& one : entries) {
-      const std::uint64_t shifted = one.time + quarters_back * kQuarter;
-      if (shifted <= end && shifted + kQuarter >= end)
-        lowest = std::fmin(lowest, static_cast<double>(one.value));
-    }
-    return lowest;
-  };
-  SteadyGrowth growth;
-  for (const Entry& minute : entries) {
-    const double then = &minute == &entries.back() ? level : static_cast<double>(minute.value);
-    if (minute.time + 2 * kQuarter < now_ || then <= least) continue;
-    const double latest = low(minute.time, 0);
-    const double middle = low(minute.time, 1);
-    const double earliest = low(minute.time, 2);
-    const double gain = std::min(latest - middle, middle - earliest);
-    if (std::isnan(middle + earliest) || gain <= 0 || gain > 2 * (then - latest)) continue;
-    growth = {std::max(growth.per_second, gain / kQuarter), growth.minutes + 1};
-  }
-  return growth;
+const LevelHistory& History::note_level(HistoryKey key, double level, double step) {
+  LevelHistory& history = levels_[key.hash()];
+  history.note(now_, level, step);
+  return history;
 }
 
 double History::note_standing(HistoryKey key) {
-  Track& track = track_of(key, {});
-  track.last = std::min(track.last.value_or(now_), now_);
   standing_now_.push_back(key.hash());
-  return static_cast<double>(now_ - *track.last);
+  return held_for(key, {});
 }
 
 void History::forget_what_no_longer_stands() {

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/time.hpp"
+#include "findings/level_history.hpp"
 #include "model/archive.hpp"
 
 namespace rdma {
@@ -27,13 +28,6 @@ class HistoryKey {
   }
 
   std::uint64_t hash_ = 0xCBF29CE484222325U;
-};
-
-// How a level has grown in the last half hour.
-struct SteadyGrowth {
-  double per_second =
-      0;            // the highest steady rate, since growth in bursts is steady only now and then
-  int minutes = 0;  // in how many of them it was steady
 };
 
 // A device that is expected to stay.
@@ -62,9 +56,10 @@ class History {
   // How far a total has risen. A fall is a reset, and the first value is no rise.
   double rise(HistoryKey key, double total, Duration window);
   bool has_held(HistoryKey key, bool holds, Duration window);
-  void note_level(HistoryKey key, double level);
-  // Call note_level() first. Only minutes in which the level was over `least` count.
-  SteadyGrowth growth(HistoryKey key, double level, double least) const;
+  // For how long it has held, with no break longer than `window`. Call it only when it holds.
+  double held_for(HistoryKey key, Duration window);
+  // The reference lasts until the next advance_to().
+  const LevelHistory& note_level(HistoryKey key, double level, double step);
   std::vector<KnownDevice>& devices() { return devices_; }
 
   // For how long a finding has stood.
@@ -75,7 +70,10 @@ class History {
   friend void transfer(Archive& archive, History& history) {
     std::vector<Track> tracks;
     for (const auto& [key, track] : history.tracks_) tracks.push_back(track);
-    archive(history.began_, tracks, history.devices_);
+    std::vector<Level> levels;
+    for (const auto& [key, level] : history.levels_) levels.push_back({key, level});
+    archive(history.began_, tracks, history.devices_, levels);
+    for (Level& level : levels) history.levels_[level.key] = std::move(level.history);
     for (Track& track : tracks) history.tracks_[track.key] = std::move(track);
   }
 
@@ -102,6 +100,16 @@ class History {
     }
   };
 
+  struct Level {
+    std::uint64_t key = 0;
+    LevelHistory history;
+
+    template <typename Archive>
+    friend void transfer(Archive& archive, Level& level) {
+      archive(level.key, level.history);
+    }
+  };
+
   Track& track_of(HistoryKey key, Duration window);
   double add_events(Track& track, std::uint64_t events) const;
 
@@ -109,6 +117,7 @@ class History {
   std::uint64_t now_ = 0;
   std::uint64_t tidied_ = 0;
   std::unordered_map<std::uint64_t, Track> tracks_;
+  std::unordered_map<std::uint64_t, LevelHistory> levels_;
   std::vector<std::uint64_t> standing_now_;
   std::vector<KnownDevice> devices_;
 };

@@ -3,6 +3,9 @@
 #include <bit>
 #include <cmath>
 
+#include "findings/forecast/forecast.hpp"
+#include "findings/leak_words.hpp"
+
 namespace rdma {
 namespace {
 
@@ -42,6 +45,10 @@ JudgedView Judge::judge(HostView view) {
   const std::lock_guard lock(mutex_);
   ++revision_;
   history_.advance_to(judged.now);
+  const std::vector<Pool> pools = watch_pools(judged, history_);
+  judged.forecasts = forecast_growth(judged, pools, history_);
+  forecast_leaks(judged, pools);
+  explain_missing_sites(judged);
   for (const FindingKind& kind : all_finding_kinds()) {
     if (!kind.find || settings_.disabled.contains(kind.name)) continue;
     // What a scrape has left out is no blind spot of the exporter's.

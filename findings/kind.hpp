@@ -24,7 +24,7 @@ struct BlindSpot {
 // One kind's look at one view.
 struct Inquiry {
   const FindingKind& kind;
-  const HostView& view;
+  const JudgedView& view;  // with the findings of the kinds before this one
   History& history;
   double threshold = 0;
   Findings found;

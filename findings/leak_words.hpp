@@ -7,6 +7,12 @@ namespace rdma {
 // Such as "MRs" for mr.
 std::string plural_of(const std::string& kind);
 
+void explain_missing_sites(HostView& view);
+
+std::string_view name_of(Acquittal::Rule rule);
+// A sentence about an owner's objects of that kind, with the rule's figures.
+std::string reason_of(const Acquittal& acquittal, const std::string& kind);
+
 // One verdict in the words that findings, the terminal and the page share.
 struct LeakWords {
   explicit LeakWords(const LeakView& view);

@@ -53,6 +53,20 @@ const Holder* largest_holder(const CgroupUse& use, const HostView& view) {
   return largest;
 }
 
+About about_owner_on(const Owner& owner, const std::string& device, std::string_view resource,
+                     const HostView& view) {
+  About about = about_owner(owner);
+  about[Part::device] = device;
+  about[Part::resource] = resource;
+  const auto workload =
+      std::ranges::find(view.workloads, about[Part::workload], &WorkloadView::name);
+  if (workload != view.workloads.end()) {
+    about[Part::name_space] = workload->name_space;
+    about[Part::pod] = workload->pod;
+  }
+  return about;
+}
+
 About about_cgroup(const CgroupUse& use) {
   return {
       {Part::cgroup, use.cgroup.path}, {Part::device, use.device}, {Part::resource, use.resource}};

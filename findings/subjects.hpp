@@ -27,6 +27,9 @@ std::vector<const Owner*> processes_of(const HostView& view);
 // Null if no known process in the cgroup holds objects on that device.
 const Holder* largest_holder(const CgroupUse& use, const HostView& view);
 
+// A job that runs in several pods is named without one.
+About about_owner_on(const Owner& owner, const std::string& device, std::string_view resource,
+                     const HostView& view);
 About about_cgroup(const CgroupUse& use);
 std::string amount_in_words(std::string_view resource, double amount);
 // A sentence to append, such as " job/42 holds the most: 450." Empty if no holder is known.

@@ -19,9 +19,24 @@ namespace {
 
 constexpr std::size_t kMaxFileBytes = 1U << 20U;
 
+// Only the number of a process's mappings is wanted, and no capture may hold their addresses.
+Result<std::string> read_line_ends(const Descriptor& file, const std::string& path) {
+  std::string ends;
+  std::array<char, 4096> buffer;
+  while (ends.size() <= 2 * kMaxFileBytes) {
+    const ssize_t size = ::read(file.get(), buffer.data(), buffer.size());
+    if (size < 0) return fail_with_errno(errno, path);
+    if (size == 0) return ends;
+    ends.append(static_cast<std::size_t>(std::count(buffer.data(), buffer.data() + size, '\n')),
+                '\n');
+  }
+  return fail(Reason::limit, path + ": more than two million lines");
+}
+
 Result<std::string> read_whole_file(int directory, const std::string& path) {
   const Descriptor file(::openat(directory, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) return fail_with_errno(errno, path);
+  if (path.ends_with("/maps")) return read_line_ends(file, path);
   return read_open_file(file.get(), path, ReadFrom::position);
 }
 

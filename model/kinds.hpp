@@ -41,4 +41,12 @@ constexpr const ObjectKind& kind_of_object(std::string_view name) {
   return kPlainKind;
 }
 
+// The kind against whose maximum it counts: qp for devx_qp, and otherwise itself.
+constexpr std::string_view listed_twin_of(std::string_view name) {
+  for (const ObjectKind* kind : {&kCq, &kQp, &kMr}) {
+    if (kind->devx_twin == name) return kind->name;
+  }
+  return name;
+}
+
 }  // namespace rdma

@@ -11,6 +11,16 @@ constexpr std::array<std::string_view, 6> kLinkedTables = {"ctx", "pd", "cq", "q
 // A share of fewer bytes than this counts little in a holder's weight.
 constexpr double kLeastBytes = 0x1p30;
 
+double unusable_in(const Holding& holding) {
+  constexpr std::uint8_t kQpInError = 6;
+  double count = 0;
+  for (const auto& [traits, tally] : holding.by_traits) {
+    const bool is_failed_qp = traits.state == kQpInError && !traits.port_space;
+    if (is_failed_qp || traits.is_unused == true) count += static_cast<double>(tally.objects);
+  }
+  return count;
+}
+
 // Sorts one device's holdings by owner.
 class HolderList {
  public:
@@ -47,6 +57,9 @@ class HolderList {
       Holder& one = holder(id);
       one.add_untracked(kind, holding.all.objects);
       if (!scope_.shows(kUntracked)) one.untracked.clear();
+      const std::string_view twin = listed_twin_of(kind);
+      if (twin != kind && view_.use_of(twin) != nullptr && scope_.shows(kUntracked))
+        view_.use(twin).unlisted += static_cast<double>(holding.all.objects);
     }
   }
 
@@ -207,8 +220,10 @@ void ObjectStore::add_leaks(const std::string& kind, const ObjectTable& table,
     view.leaks.push_back({view.name, kind, processes_.find(id), *leak,
                           static_cast<double>(holding->second.all.objects),
                           kind_of_object(kind).is_memory && holding->second.has_sizes, std::nullopt,
-                          table.leak_sites(id)});
+                          table.leak_sites(id), unusable_in(holding->second)});
   }
+  for (const auto& [id, acquittal] : table.acquittals())
+    view.acquittals.push_back({id, kind, acquittal});
 }
 
 std::set<std::string> ObjectStore::leaking_kinds() const {

@@ -56,6 +56,7 @@ class ObjectTable {
   const std::shared_ptr<const Holdings>& holdings() const { return holdings_; }
   const std::shared_ptr<const Census>& census() const { return census_; }
   const LeakWatch::Verdicts& leaks() const { return leaks_.verdicts(); }
+  const LeakWatch::Acquittals& acquittals() const { return leaks_.acquittals(); }
   std::vector<LeakSite> leak_sites(const OwnerId& owner) const;
   // Unlike leaks(), this is known as soon as the table has been loaded.
   bool has_verdict() const { return leaks_.has_verdict(); }

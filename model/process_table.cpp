@@ -16,6 +16,7 @@ void ProcessTable::update(const OwnerId& id, const OwnerRef& now_running, Time r
     entry.owner.details = std::move(details);
   } else {
     entry.owner.pinned_bytes.reset();
+    entry.owner.resident_bytes.reset();
   }
   entry.owner.read_at = read_at;
 }

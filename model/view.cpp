@@ -28,6 +28,14 @@ std::optional<double> Holder::amount(std::string_view resource) const {
   return found->second->has_sizes ? std::optional(found->second->all.size) : std::nullopt;
 }
 
+double Holder::amount_with_unlisted(std::string_view resource) const {
+  double sum = amount(resource).value_or(0);
+  for (const auto& [kind, count] : untracked) {
+    if (listed_twin_of(kind) == resource) sum += static_cast<double>(count);
+  }
+  return sum;
+}
+
 bool Holder::holds_objects() const {
   return std::any_of(held.begin(), held.end(), [](const auto& one) { return one.second; });
 }
@@ -115,8 +123,7 @@ bool HostView::may_hide_devx_objects() const {
     const auto is_of_user = [](const Holder& holder) {
       return holder.owner.id.kind != OwnerId::Kind::kernel;
     };
-    return !one.has_untracked && one.info && one.info->driver.starts_with("mlx5") &&
-           std::ranges::any_of(one.holders, is_of_user);
+    return !one.has_untracked && one.is_mlx5() && std::ranges::any_of(one.holders, is_of_user);
   });
 }
 

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "model/collector_names.hpp"
 #include "model/kinds.hpp"
+#include "model/limits.hpp"
 #include "model/meaning.hpp"
 #include "model/odp_counters.hpp"
 #include "model/set_counters.hpp"
@@ -35,12 +36,13 @@ struct Use {
   std::optional<double> current;
   std::optional<double> max;
   std::optional<double> ceiling;
+  double unlisted = 0;  // made through DEVX; they count against the same maximum
 
   bool is_in_bytes() const { return resource == kMrBytes; }
   bool is_bound_by_ceiling() const { return ceiling && (!max || ceiling < max); }
   std::optional<double> limit() const { return is_bound_by_ceiling() ? ceiling : max; }
   std::optional<double> fraction() const {
-    return current && limit() ? std::optional(*current / *limit()) : std::nullopt;
+    return current && limit() ? std::optional((*current + unlisted) / *limit()) : std::nullopt;
   }
 };
 
@@ -144,6 +146,8 @@ struct Holder {
   const Holding* holding(std::string_view kind) const;
   // Of a kind of object, or of kMrBytes. Absent if it could not be read.
   std::optional<double> amount(std::string_view resource) const;
+  // The same, with the objects that only tracing sees, and 0 if it could not be read.
+  double amount_with_unlisted(std::string_view resource) const;
   bool holds_objects() const;
   void add_untracked(const std::string& kind, std::uint64_t count);
   // MRs whose length the driver does not report, and which kMrBytes therefore lacks.
@@ -152,8 +156,8 @@ struct Holder {
 
 // When a leak will reach the limit that binds first.
 struct Exhaustion {
-  std::string limit;  // device, mr_bytes, memlock or cgroup
-  double value = 0;   // of that limit
+  std::string limit;
+  double value = 0;  // of that limit
   double seconds = 0;
 };
 
@@ -167,6 +171,16 @@ struct LeakView {
   bool has_bytes = false;                // whether the leak's sizes are the lengths of MRs
   std::optional<Exhaustion> exhaustion;  // absent if no limit is known
   std::vector<LeakSite> sites;           // the largest first; empty without tracing
+  double unusable = 0;                   // of those that it holds: QPs in ERR, unused PDs and CQs
+  std::vector<std::string> unseen_limits;
+  std::string why_sites_are_missing;  // empty if nearly all leaked objects have one
+};
+
+// Why one owner's objects of one kind are no leak.
+struct AcquittalView {
+  OwnerId owner;
+  std::string kind;
+  Acquittal acquittal;
 };
 
 struct DeviceView {
@@ -184,7 +198,8 @@ struct DeviceView {
   std::vector<Holder> holders;     // in the order of their ids
   bool has_untracked = false;      // whether the holders' untracked objects are known
   std::vector<LeakView> leaks;
-  double watched_seconds = 0;  // the history that its verdicts can draw on
+  std::vector<AcquittalView> acquittals;  // without those whose objects came at only a few times
+  double watched_seconds = 0;             // the history that its verdicts can draw on
   std::optional<std::vector<OwnedSet>> counter_sets;
   std::map<std::uint32_t, CounterMode> counter_modes;  // by port
   SetCounters::Totals unowned_counters;
@@ -199,6 +214,7 @@ struct DeviceView {
   // Null if the owner holds nothing here.
   const Holder* holder(const OwnerId& owner) const;
   std::uint64_t unsized_mrs() const;
+  bool is_mlx5() const { return info && info->driver.starts_with("mlx5"); }
 };
 
 // A cgroup with the rdma controller that an owner is in, directly or further down.
@@ -290,6 +306,8 @@ struct HostView {
   std::vector<DeviceView> devices;
   std::set<std::string> excluded_devices;
   std::vector<CgroupView> cgroups;
+  std::vector<OsLimit> os_limits;
+  std::vector<Forecast> forecasts;      // the judge makes them
   std::vector<WorkloadView> workloads;  // the largest first
   Surroundings surroundings;
   ExporterUsage usage;

@@ -21,16 +21,16 @@ add_dependencies(rdma-leaky-server rdma-leaky-plugin)
 file(GLOB reference_sources CONFIGURE_DEPENDS tools/reference/*.cpp)
 add_tool(reference "${reference_sources}" rdma_exporter civetweb)
 add_tool(stopwatch bench/stopwatch.cpp rdma_exporter civetweb)
-file(GLOB history_sources CONFIGURE_DEPENDS leaks/families*.cpp leaks/trial.cpp)
-add_library(leak_histories STATIC ${history_sources})
-target_link_libraries(leak_histories PUBLIC rdma_model)
-add_tool(leak-score leaks/score.cpp leak_histories)
+add_library(leak_histories STATIC leaks/trial.cpp)
+target_link_libraries(leak_histories PUBLIC rdma_findings)
+file(GLOB score_sources CONFIGURE_DEPENDS leaks/families*.cpp leaks/score.cpp)
+add_tool(leak-score "${score_sources}" leak_histories)
 file(GLOB story_sources CONFIGURE_DEPENDS findings/st*.cpp)
 add_library(stories STATIC ${story_sources})
 target_link_libraries(stories PUBLIC rdma_exporter civetweb)
 add_tool(story-scrapes findings/scrapes.cpp stories)
 # They would take longer to optimise than to run.
-foreach(target stories rdma-story-scrapes rdma-reference)
+foreach(target stories rdma-story-scrapes rdma-reference rdma-leak-score)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()
 
@@ -41,7 +41,8 @@ target_link_libraries(plain-exporter PRIVATE rdma_main rdma_exporter civetweb::c
 
 add_custom_target(guest-programs)
 add_dependencies(guest-programs rdma-resource-exporter plain-exporter rdma-workload rdma-reference
-                 rdma-stopwatch rdma-leaky-server rdma-mlx5-workload rdma-story-scrapes)
+                 rdma-stopwatch rdma-leaky-server rdma-mlx5-workload rdma-story-scrapes
+                 rdma-leak-score)
 
 find_package(Catch2 REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)

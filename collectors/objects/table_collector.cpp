@@ -89,10 +89,18 @@ class TableCollector : public Collector {
 
  private:
   Result<Report> walk_table(const Context& context) {
+    const std::uint32_t device = context.device.nldev->index;
+    TraceLog::Births births = context.trace.take_births(device, table_.name);
+    auto report = walk_table(context, births);
+    if (!report)
+      context.trace.give_back_births(device, table_.name, std::move(births), context.host.now());
+    return report;
+  }
+
+  Result<Report> walk_table(const Context& context, const TraceLog::Births& births) {
     ObjectStore::Walk walk(*context.store, table_.name, context.host.now());
     if (!walk) return fail(Reason::timed_out, "an earlier reading of this table has not returned");
     Creators creators(context.proc);
-    const auto births = context.trace.take_births(context.device.nldev->index, table_.name);
     std::uint32_t without_id = 0;
     Ids paged_on_demand;
     const auto take = [&](const nldev::Resource& resource, Time now) {

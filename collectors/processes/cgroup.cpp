@@ -27,11 +27,9 @@ class CgroupWalk {
  public:
   explicit CgroupWalk(const Context& context) : context_(context) {}
 
-  // The root has no limits, and no files for them.
   void add_with_ancestors(const CgroupPlace& place, std::uint32_t pid) {
     bool is_charged_directly = true;
-    for (std::string path = place.path; path.starts_with('/') && path.size() > 1;
-         path.resize(path.rfind('/'))) {
+    for (const std::string& path : place.with_ancestors()) {
       const auto [group, is_new] = groups_.try_emplace(path);
       if (is_new) group->second = read_group(place.mount, path);
       // Without the controller, a cgroup has no files, and its parent is charged.
@@ -81,7 +79,8 @@ Result<Report> collect_cgroups(const Context& context) {
   CgroupWalk walk(context);
   for (const Owner& process : context.processes.running()) {
     if (!process.id.start_ticks || !context.proc.is_running(process.id)) continue;
-    walk.add_with_ancestors(rdma_cgroup_of(context.proc.cgroups(process.id.pid)), process.id.pid);
+    walk.add_with_ancestors(cgroup_of(context.proc.cgroups(process.id.pid), "rdma"),
+                            process.id.pid);
   }
   return context.proc.status().map([&] { return std::move(walk).finish(); });
 }

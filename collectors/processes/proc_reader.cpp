@@ -113,20 +113,25 @@ bool ProcReader::procfs_has_our_ids() {
 }
 
 // Once the first thread has exited, only the others show the process's memory and cgroups.
-std::optional<std::uint64_t> ProcReader::pinned_kibibytes(std::uint32_t pid,
-                                                          std::string_view status, Entry& entry) {
-  if (const auto pinned = labelled_number(status, "VmPin:")) return pinned;
-  if (labelled_number(status, "Threads:").value_or(1) == 1) return std::nullopt;
+void ProcReader::read_memory(std::string_view status, Entry& entry, Owner& owner) {
+  const auto take_from = [&](std::string_view text) {
+    const auto pinned = labelled_number(text, "VmPin:");
+    if (pinned) owner.pinned_bytes = *pinned * 1024;
+    if (const auto resident = labelled_number(text, "VmRSS:"))
+      owner.resident_bytes = *resident * 1024;
+    return pinned.has_value();
+  };
+  if (take_from(status) || labelled_number(status, "Threads:").value_or(1) == 1) return;
+  const std::uint32_t pid = owner.id.pid;
   const auto threads = host_->list_directory(process_file(pid, "task"));
   if (!threads) note_shortage(fail(threads.error()));
   for (const std::string& thread : threads.value_or(std::vector<std::string>())) {
     const std::string folder = "task/" + thread + "/";
-    if (const auto pinned = labelled_number(read(process_file(pid, folder + "status")), "VmPin:")) {
+    if (take_from(read(process_file(pid, folder + "status")))) {
       entry.live_thread = folder;
-      return pinned;
+      return;
     }
   }
-  return std::nullopt;
 }
 
 OwnerRef ProcReader::read_owner(std::uint32_t thread, bool must_lead, Entry& entry) {
@@ -149,9 +154,7 @@ OwnerRef ProcReader::read_owner(std::uint32_t thread, bool must_lead, Entry& ent
   if (const auto uid = labelled_number(status, "Uid:")) {
     owner->uid = static_cast<std::uint32_t>(*uid);
   }
-  if (const auto pinned = pinned_kibibytes(thread, status, entry)) {
-    owner->pinned_bytes = *pinned * 1024;
-  }
+  read_memory(status, entry, *owner);
   owner->has_ipc_lock =
       (labelled_number(status, "CapEff:", 16).value_or(0) >> CAP_IPC_LOCK & 1U) != 0;
   return owner;

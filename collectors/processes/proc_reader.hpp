@@ -69,8 +69,7 @@ class ProcReader {
   }
   std::string read_status(std::uint32_t thread, Entry& entry);
   OwnerRef read_owner(std::uint32_t thread, bool must_lead, Entry& entry);
-  std::optional<std::uint64_t> pinned_kibibytes(std::uint32_t pid, std::string_view status,
-                                                Entry& entry);
+  void read_memory(std::string_view status, Entry& entry, Owner& owner);
   bool procfs_has_our_ids();
 
   std::shared_ptr<Host> host_;

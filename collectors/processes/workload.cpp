@@ -25,7 +25,7 @@ std::string_view without_suffix(std::string_view text, std::string_view suffix) 
 std::string_view container_id_in(std::string_view name) {
   name = without_suffix(name, ".scope");
   for (const std::string_view prefix :
-       {"", "cri-containerd-", "crio-", "docker-", "libpod-", "nerdctl-"}) {
+       {"", "cri-containerd-", "crio-", "docker-", "libpod-", "libpod-payload-", "nerdctl-"}) {
     const auto id = after(name, prefix);
     if (id && is_made_of(*id, kHexDigits, 64)) return *id;
   }
@@ -130,12 +130,19 @@ std::string job_in_step_title(std::string_view title) {
   return job ? std::to_string(*job) : "";
 }
 
-CgroupPlace rdma_cgroup_of(std::string_view cgroups) {
+std::vector<std::string> CgroupPlace::with_ancestors() const {
+  std::vector<std::string> all;
+  for (std::string one = path; one.starts_with('/') && one.size() > 1; one.resize(one.rfind('/')))
+    all.push_back(one);
+  return all;
+}
+
+CgroupPlace cgroup_of(std::string_view cgroups, std::string_view controller) {
   const auto memberships = memberships_in(cgroups);
   CgroupPlace place;
   for (const auto& [controllers, path] : memberships) {
     const auto names = split(controllers, ',');
-    if (std::find(names.begin(), names.end(), "rdma") != names.end()) {
+    if (std::find(names.begin(), names.end(), controller) != names.end()) {
       place = {"fs/cgroup/" + std::string(controllers), std::string(path)};
       break;
     }

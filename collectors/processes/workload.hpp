@@ -30,9 +30,13 @@ std::string job_in_step_title(std::string_view title);
 struct CgroupPlace {
   std::string mount;  // below sysfs
   std::string path;   // empty where it lies outside our cgroup namespace, or is unknown
+
+  bool is_version_2() const { return mount == "fs/cgroup"; }
+  // Itself first. The root has no limits, and is left out.
+  std::vector<std::string> with_ancestors() const;
 };
 
-// Where the process is in the hierarchy of the rdma controller.
-CgroupPlace rdma_cgroup_of(std::string_view cgroups);
+// Where the process is in the hierarchy of that controller.
+CgroupPlace cgroup_of(std::string_view cgroups, std::string_view controller);
 
 }  // namespace rdma

@@ -128,7 +128,7 @@ class Booking {
       calls.used = note.used;
       calls.limit = note.limit;
       calls.limiting_cgroup =
-          ancestor_at(rdma_cgroup_of(digest_.places[failed.caller.place]).path, note.level);
+          ancestor_at(cgroup_of(digest_.places[failed.caller.place], "rdma").path, note.level);
     }
     if (note.check == TRACE_CHECK_NETWORK) {
       calls.peer = address_of_gid(note.peer);
@@ -167,7 +167,7 @@ class TraceCollector : public Collector {
     auto digest = context.host.answer({Operation::trace}).and_then(decode_digest);
     if (!digest) return fail(digest.error());
     const std::vector<TraceFeature>& features = digest->features;
-    context.trace.set_status(features, digest->lost_events);
+    context.trace.set_status(features, digest->lost_events, digest->dropped_samples);
     // A replay repeats the last answer where a pass has none.
     if (std::exchange(sequence_, digest->sequence) != digest->sequence) book(context, *digest);
     return report_on(features);

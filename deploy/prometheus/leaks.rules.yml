@@ -22,9 +22,9 @@ groups:
         expr: |
           (
             rdma_process_leak_exhaustion_seconds{resource!="mr"}
-            or rdma_process_leak_exhaustion_seconds{limit!~"memlock|mr_bytes"}
+            or rdma_process_leak_exhaustion_seconds{limit!~"memlock|memory|mr_bytes"}
             or label_replace(label_replace(
-              rdma_process_leak_exhaustion_seconds{resource="mr", limit=~"memlock|mr_bytes"},
+              rdma_process_leak_exhaustion_seconds{resource="mr", limit=~"memlock|memory|mr_bytes"},
               "resource", "mr_bytes", "", ""), "limit", "device", "limit", "mr_bytes")
           ) * on (job, instance, workload) group_left (hpc_job, namespace, pod)
             topk by (job, instance, workload) (1, group without (resource) (rdma_owner:leak:rate))

@@ -1,6 +1,7 @@
 #include "exporter/capture/redact.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/strings.hpp"
 #include "collectors/processes/pod_names.hpp"
@@ -54,7 +55,8 @@ std::string without_symbols(std::string_view events) {
   if (!digest) return {};
   for (CallSite& site : digest->sites) {
     std::vector<CallFrame> kept;
-    for (const CallFrame& frame : site.frames) {
+    // Without the names of files, the first frame is taken for the application's.
+    for (const CallFrame& frame : std::span(site.frames).subspan(site.first_own_frame())) {
       // Inlined functions share one address.
       if (!kept.empty() && kept.back().offset == frame.offset) continue;
       kept.push_back({.build_id = frame.build_id, .offset = frame.offset});

@@ -18,15 +18,18 @@ bool has_hidden_processes(const HostView& view) {
 Result<LeakReport> LeakSource::report() {
   if (scraper_) {
     return leak_report_of(
-        scraper_->scrape({.only = collectors_for_leaks(), .outwaits_slow_runs = true}));
+        scraper_->scrape({.only = collectors_for_leaks(), .outwaits_slow_runs = true}),
+        options_.selection.pids);
   }
   return from_exporter_or_state(
       options_, [this] { return from_exporter(); }, [this] { return from_state(); });
 }
 
 Result<LeakReport> LeakSource::from_exporter() {
-  auto report =
-      ask_exporter(options_.listen_addresses.at(0), kLeaksPath).and_then(parse_leaks_json);
+  std::string path(kLeaksPath);
+  for (const std::uint32_t pid : options_.selection.pids)
+    path += (path == kLeaksPath ? "?pid=" : "&pid=") + std::to_string(pid);
+  auto report = ask_exporter(options_.listen_addresses.at(0), path).and_then(parse_leaks_json);
   if (report) report->keep_devices(options_.scraper.settings.wants_device);
   return report;
 }
@@ -49,7 +52,7 @@ Result<LeakReport> LeakSource::from_state() {
   LeakReport report{"live", Seconds(restored->leak_window).count()};
   if (effort_ == Effort::all_tables || !kinds.empty()) {
     const HostView view = scraper_->scrape({.only = only, .outwaits_slow_runs = true});
-    report = leak_report_of(view);
+    report = leak_report_of(view, options_.selection.pids);
     if (has_hidden_processes(view)) {
       report.gaps.push_back(
           {"", "/proc hides some owners, so their saved history cannot be used; run this as root"});

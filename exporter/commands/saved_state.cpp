@@ -25,8 +25,9 @@ Result<Restored> restore_from(const std::string& directory, const std::shared_pt
 
 CollectorSet collectors_for_leaks() {
   CollectorSet collectors;
-  for (const std::string_view name : {collector::kSummary, collector::kLimits, collector::kProcess,
-                                      collector::kCgroup, kUntracked}) {
+  for (const std::string_view name :
+       {collector::kSummary, collector::kInfo, collector::kLimits, collector::kProcess,
+        collector::kCgroup, collector::kOsLimits, kUntracked}) {
     collectors.insert(find_collector(name));
   }
   for (const nldev::Table* table : nldev::kTables) collectors.insert(find_collector(table->name));

@@ -17,6 +17,9 @@ constexpr std::string_view kWhatToDo =
 
 void keep_selected(LeakReport& report, const Selection& selection) {
   require_devices(report.devices, selection);
+  std::erase_if(report.cleared, [&](const ClearedOwner& one) {
+    return !selection.matches_device(one.device) || !selection.matches(one.owner);
+  });
   std::erase_if(report.leaks, [&](const LeakView& leak) {
     if (!selection.matches_device(leak.device)) return true;
     if (selection.names_processes() && selection.cannot_judge(leak.owner)) {
@@ -50,10 +53,12 @@ bool show_replay(Source& source, const Options& options) {
   Scraper scraper(source.host(), options.scraper, make_command_log(options, LogLevel::error));
   if (!options.json) complain(source.replay_notice());
   const CollectorSet only = collectors_for_leaks();
-  if (!options.watch) return show_report(leak_report_of(source.latest(scraper, only)), options);
+  const std::vector<std::uint32_t>& pids = options.selection.pids;
+  if (!options.watch)
+    return show_report(leak_report_of(source.latest(scraper, only), pids), options);
   for (std::size_t frame = 1;; ++frame) {
     const bool is_complete = show_report(
-        leak_report_of(scraper.scrape({.only = only, .outwaits_slow_runs = true})), options);
+        leak_report_of(scraper.scrape({.only = only, .outwaits_slow_runs = true}), pids), options);
     if (frame == options.count || !source.player()->advance()) return is_complete;
     std::this_thread::sleep_for(options.interval.value_or(kWatchInterval));
   }

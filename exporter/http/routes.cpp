@@ -84,7 +84,14 @@ HttpResponse serve_findings(const HttpRequest& request, const Site& site) {
 }
 
 HttpResponse serve_leaks(const HttpRequest& request, const Site& site) {
-  return json_response(leaks_json(leak_report_of(site.scrape({requested_timeout(request)}))));
+  std::vector<std::uint32_t> pids;
+  for (const auto& [key, value] : request.query) {
+    if (key != "pid") continue;
+    const auto pid = parse_number<std::uint32_t>(value);
+    if (!pid) return {400, "pid=" + printable(value) + " is not a process id\n"};
+    pids.push_back(*pid);
+  }
+  return json_response(leaks_json(leak_report_of(site.scrape({requested_timeout(request)}), pids)));
 }
 
 HttpResponse serve_failures(const HttpRequest& request, const Site& site) {

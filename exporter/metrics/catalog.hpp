@@ -43,6 +43,9 @@ inline constexpr Metric kDeviceInfo{
 inline constexpr Metric kResourceCurrent{
     "rdma_resource_current", "device resource",
     "Objects that exist on the device, by the kernel's summary, driver QPs included."};
+inline constexpr Metric kResourceUnlisted{"rdma_resource_unlisted", "device resource",
+                                          "With --trace, the DEVX objects that count against the "
+                                          "same limit. Exists only if there are any."};
 inline constexpr Metric kResourceMax{"rdma_resource_max", "device resource",
                                      "The device's advertised limit. Absent where it has none."};
 inline constexpr Metric kResourceCeiling{"rdma_resource_ceiling", "device resource",
@@ -104,8 +107,8 @@ inline constexpr Metric kLeakByteRate{"rdma_process_leak_bytes_per_second",
                                       "The rate at which the lengths of leaked MRs accrue."};
 inline constexpr Metric kLeakExhaustion{
     "rdma_process_leak_exhaustion_seconds", "device pid comm workload resource limit",
-    "Time until the leak reaches the first of its limits: device, mr_bytes, memlock or cgroup. "
-    "Absent if no limit is known."};
+    "Time until the leak reaches the first of its limits: device, mr_bytes, memlock, cgroup, "
+    "memory, mappings or open_files. Absent if no limit is known."};
 
 inline constexpr Metric kWorkloadInfo{
     "rdma_workload_info", "workload hpc_job namespace pod uid",
@@ -149,6 +152,21 @@ inline constexpr Metric kProcessPinnedBytes{
 inline constexpr Metric kProcessMemlockLimit{
     "rdma_process_memlock_limit_bytes", "pid comm",
     "RLIMIT_MEMLOCK. Absent where it is unlimited or the process has CAP_IPC_LOCK."};
+inline constexpr Metric kProcessMappings{
+    "rdma_process_mappings", "pid comm",
+    "Memory mappings. Absent unless the exporter may read the process's maps."};
+inline constexpr Metric kMappingsLimit{
+    "rdma_mappings_limit", "", "The most mappings that a process may have (vm.max_map_count)."};
+inline constexpr Metric kProcessOpenFiles{
+    "rdma_process_open_files", "pid comm",
+    "Open file descriptors. Before Linux 6.2, absent unless the exporter may list them."};
+inline constexpr Metric kProcessOpenFilesLimit{"rdma_process_open_files_limit", "pid comm",
+                                               "RLIMIT_NOFILE."};
+inline constexpr Metric kMemoryUsed{"rdma_memory_used_bytes", "cgroup",
+                                    "Memory that cannot be reclaimed, in an owner's cgroup that "
+                                    "has a limit. Without cgroup, the host's."};
+inline constexpr Metric kMemoryLimit{"rdma_memory_limit_bytes", "cgroup",
+                                     "The cgroup's memory.max. Without cgroup, the host's memory."};
 inline constexpr Metric kCgroupCurrent{
     "rdma_cgroup_resource_current", "cgroup device resource",
     "hca_handle or hca_object charged to the cgroup and its descendants (rdma.current)."};
@@ -188,7 +206,10 @@ inline constexpr Metric kProcessUntracked{
 inline constexpr Metric kTraceAttached{"rdma_trace_attached", "feature",
                                        "1 if that part of tracing works, 0 if doctor has a cause."};
 inline constexpr Metric kTraceLostEvents{"rdma_trace_lost_events_total", "",
-                                         "Events and stack samples for which there was no room."};
+                                         "Events for which there was no room."};
+inline constexpr Metric kTraceDroppedSamples{
+    "rdma_trace_dropped_samples_total", "",
+    "Samples of stacks for which there was no room. Each costs at most one object its call site."};
 
 inline constexpr Metric kNumaNode{"rdma_device_numa_node", "device",
                                   "The NUMA node to which the adapter is attached."};
@@ -292,9 +313,9 @@ inline constexpr Metric kOwnStartTime{"process_start_time_seconds", "",
                                       "When the exporter started, since the epoch."};
 
 inline constexpr std::array kOfFindings = {&kFinding, &kFindingHistoryStart};
-inline constexpr std::array kOfDevices = {&kDeviceInfo,       &kResourceCurrent, &kResourceMax,
-                                          &kResourceCeiling,  &kMrCeilingBytes,  &kFrmrHandles,
-                                          &kFrmrPinnedHandles};
+inline constexpr std::array kOfDevices = {&kDeviceInfo,  &kResourceCurrent,  &kResourceUnlisted,
+                                          &kResourceMax, &kResourceCeiling,  &kMrCeilingBytes,
+                                          &kFrmrHandles, &kFrmrPinnedHandles};
 inline constexpr std::array kOfOwners = {
     &kProcessResources,      &kProcessUnusedResources, &kProcessQps,
     &kProcessCmIds,          &kProcessCqEntries,       &kProcessMrBytes,
@@ -308,12 +329,14 @@ inline constexpr std::array kOfWorkloads = {
     &kWorkloadTransmitBytes, &kWorkloadReceiveBytes, &kWorkloadTransmitPackets,
     &kWorkloadReceivePackets};
 inline constexpr std::array kOfProcesses = {
-    &kProcessInfo,   &kProcessStartTime, &kProcessPinnedBytes, &kProcessMemlockLimit,
-    &kCgroupCurrent, &kCgroupMax,        &kCgroupPeak,         &kCgroupEvents};
+    &kProcessInfo,     &kProcessStartTime, &kProcessPinnedBytes, &kProcessMemlockLimit,
+    &kProcessMappings, &kMappingsLimit,    &kProcessOpenFiles,   &kProcessOpenFilesLimit,
+    &kMemoryUsed,      &kMemoryLimit,      &kCgroupCurrent,      &kCgroupMax,
+    &kCgroupPeak,      &kCgroupEvents};
 inline constexpr std::array kOfTracing = {
-    &kVerbsFailures,     &kVerbsLastFailure, &kVerbsLastHarm,
-    &kLeakSiteResources, &kWorkloadCreated,  &kRegistrationDuration,
-    &kProcessUntracked,  &kTraceAttached,    &kTraceLostEvents};
+    &kVerbsFailures,   &kVerbsLastFailure,     &kVerbsLastHarm,    &kLeakSiteResources,
+    &kWorkloadCreated, &kRegistrationDuration, &kProcessUntracked, &kTraceAttached,
+    &kTraceLostEvents, &kTraceDroppedSamples};
 inline constexpr std::array kOfPcie = {&kNumaNode,  &kPcieLanes,    &kPcieMaxLanes,
                                        &kPcieSpeed, &kPcieMaxSpeed, &kPcieErrors};
 inline constexpr std::array kOfPorts = {

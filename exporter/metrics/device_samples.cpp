@@ -12,6 +12,7 @@ using DeviceSamples = SampleList<1>;
 void add_use(const Use& use, DeviceSamples& samples) {
   if (use.is_in_bytes()) return samples.add<kMrCeilingBytes>(use.ceiling);
   samples.add<kResourceCurrent>(use.current, use.resource);
+  if (use.unlisted > 0) samples.add<kResourceUnlisted>(use.unlisted, use.resource);
   samples.add<kResourceMax>(use.max, use.resource);
   samples.add<kResourceCeiling>(use.ceiling, use.resource);
 }

@@ -51,6 +51,12 @@ std::set<OwnerId> owners_to_spare(const DeviceView& device, const HostView& view
   for (const Owner* owner : owners_near_a_limit(device, view.cgroups)) {
     if (near_a_limit.size() < kMaxSparedNearALimit) near_a_limit.insert(owner->id);
   }
+  for (const Forecast& forecast : view.forecasts) {
+    for (const Forecast::Grower& one : forecast.growers) {
+      if (one.device == device.name && leakers.size() < kMaxSparedLeakers)
+        leakers.insert(one.owner.id);
+    }
+  }
   leakers.merge(near_a_limit);
   return leakers;
 }

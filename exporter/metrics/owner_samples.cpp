@@ -116,6 +116,26 @@ SampleList<2> samples_of_process(const Owner& process) {
   return samples;
 }
 
+void add_os_limits(const HostView& view, const std::map<std::uint32_t, const Owner*>& exported,
+                   Samples& samples) {
+  const auto is_exported = [&](std::uint32_t pid) { return exported.contains(pid); };
+  std::optional<double> max_mappings;
+  for (const auto& [name, cgroup, pids, used, max] : view.os_limits) {
+    if (!used || (!pids.empty() && std::ranges::none_of(pids, is_exported))) continue;
+    if (name == limit::kMemory) {
+      samples.add<kMemoryUsed>(used, cgroup);
+      samples.add<kMemoryLimit>(max, cgroup);
+    } else if (name == limit::kMappings) {
+      samples.add<kProcessMappings>(used, pids[0], exported.at(pids[0])->comm);
+      max_mappings = max;
+    } else {
+      samples.add<kProcessOpenFiles>(used, pids[0], exported.at(pids[0])->comm);
+      samples.add<kProcessOpenFilesLimit>(max, pids[0], exported.at(pids[0])->comm);
+    }
+  }
+  samples.add<kMappingsLimit>(max_mappings);
+}
+
 // A cgroup's files list every device of the host, so those that it does not use are left out.
 void add_cgroups(const HostView& view, const std::map<std::uint32_t, const Owner*>& exported,
                  Samples& samples) {

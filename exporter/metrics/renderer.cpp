@@ -52,6 +52,7 @@ MetricFamilies MetricsRenderer::render(const JudgedView& view) {
     }
   }
   add_cgroups(view, exported, samples);
+  add_os_limits(view, exported, samples);
   for (const DeviceView& device : view.devices) {
     samples.add_all(samples_of_device(device), device.name);
   }

@@ -14,6 +14,8 @@ SampleList<2> samples_of_process(const Owner& process);
 // Only for the cgroups of exported processes.
 void add_cgroups(const HostView& view, const std::map<std::uint32_t, const Owner*>& exported,
                  Samples& samples);
+void add_os_limits(const HostView& view, const std::map<std::uint32_t, const Owner*>& exported,
+                   Samples& samples);
 // The owners that leak or are near a limit, up to a bound. `shown` are those of the last scrape.
 std::set<OwnerId> owners_to_spare(const DeviceView& device, const HostView& view,
                                   const std::set<OwnerId>& shown);

@@ -9,6 +9,7 @@ void add_trace(const TraceView& trace, Samples& samples) {
   }
   if (std::ranges::any_of(trace.features, &TraceFeature::is_attached)) {
     samples.add<kTraceLostEvents>(trace.lost_events);
+    samples.add<kTraceDroppedSamples>(trace.dropped_samples);
   }
   for (const FailedCalls& calls : trace.failures) {
     const std::string& comm = calls.workload == "[other]" ? calls.workload : calls.process.comm;

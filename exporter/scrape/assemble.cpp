@@ -5,7 +5,7 @@
 
 #include "collectors/counters/traffic.hpp"
 #include "collectors/counters/vendors.hpp"
-#include "model/exhaustion.hpp"
+#include "model/leaks/queue_buffers.hpp"
 
 namespace rdma {
 namespace {
@@ -33,6 +33,7 @@ void add_part(const Discovery& found, HostView& view) {
   if (found.surroundings.is_known) view.surroundings = found.surroundings;
 }
 void add_part(const Cgroups& cgroups, HostView& view) { view.cgroups = cgroups; }
+void add_part(const OsLimits& limits, HostView& view) { view.os_limits = limits; }
 void add_part(const ExporterUsage& usage, HostView& view) { view.usage = usage; }
 
 void add_part(const Totals& totals, DeviceView& view) {
@@ -92,6 +93,7 @@ DeviceView view_of(const Target& device, const Gathered& gathered) {
   const ViewScope scope = scope_of(device, gathered);
   device.store->settle(scope);
   device.store->add_to(view, scope);
+  acquit_queue_buffers(view);
   if (view.counter_sets && gathered.selected.contains(find_collector(collector::kProcess)) &&
       scope.describes_processes) {
     view.traffic_by_workload = device.store->book_traffic(view, traffic_in_sets);
@@ -129,7 +131,6 @@ HostView assemble(const Gathered& gathered, const Settings& settings, TraceLog& 
       view.collectors_off.push_back(spec->name);
   }
   view.workloads = workloads_of(view.ranked_holders());
-  forecast_exhaustion(view);
   return view;
 }
 

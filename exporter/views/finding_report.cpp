@@ -33,9 +33,11 @@ FindingReport finding_report_of(const JudgedView& view) {
 }
 
 std::string sentence_without_trouble(const Findings& findings) {
-  if (std::ranges::any_of(findings,
-                          [](const Finding& one) { return one.severity != Severity::info; }))
-    return {};
+  const auto is_trouble = [](const Finding& one) {
+    const FindingKind* const kind = find_kind(one.kind);
+    return one.severity != Severity::info || (kind != nullptr && kind->is_leak);
+  };
+  if (std::ranges::any_of(findings, is_trouble)) return {};
   const auto blind_spots =
       static_cast<double>(std::ranges::count_if(findings, &Finding::is_blind_spot));
   if (blind_spots == 0) return "Nothing is wrong.";

@@ -59,8 +59,22 @@ void fields(Archive& json, LeakView& view) {
   json.derived("evidence", LeakWords(view).evidence);
   json("duration_seconds", Whole{leak.duration});
   json("longest_lifetime_seconds", leak.longest_lifetime);
+  if (json.has("lull_seconds", leak.lull > 0)) json("lull_seconds", Whole{leak.lull});
+  if (json.has("unseen_limits", !view.unseen_limits.empty()))
+    json("unseen_limits", view.unseen_limits);
+  json("why_sites_are_missing", view.why_sites_are_missing);
   ages_of(json, leak);
   if (json.has("sites", !view.sites.empty())) json("sites", view.sites);
+}
+
+template <typename Archive>
+void fields(Archive& json, ClearedOwner& one) {
+  json("device", one.device);
+  json("resource", one.kind);
+  fields(json, one.owner);
+  json("held_objects", Whole{one.held});
+  json("rule", one.rule);
+  json("reason", one.reason);
 }
 
 template <typename Archive>
@@ -82,6 +96,7 @@ void fields(Archive& json, LeakReport& report) {
   if (!report.notes().empty()) json.derived("notes", report.notes());
   json("gaps", report.gaps);
   json("leaks", report.leaks);
+  if (json.has("cleared", !report.cleared.empty())) json("cleared", report.cleared);
 }
 
 std::string leaks_json(const LeakReport& report, std::size_t top) {

@@ -44,6 +44,23 @@ void add_hidden_owners(const DeviceView& device, LeakReport& report) {
        hides_all});
 }
 
+void add_cleared(const DeviceView& device, const Holder& holder, LeakReport& report) {
+  const auto add = [&](const std::string& kind, double held) {
+    const auto is_leak = [&](const LeakView& one) {
+      return one.owner.id == holder.owner.id && one.kind == kind;
+    };
+    if (held == 0 || std::ranges::any_of(device.leaks, is_leak)) return;
+    const auto found = std::ranges::find_if(device.acquittals, [&](const AcquittalView& one) {
+      return one.owner == holder.owner.id && one.kind == kind;
+    });
+    const Acquittal why = found != device.acquittals.end() ? found->acquittal : Acquittal();
+    report.cleared.push_back({device.name, kind, holder.owner, held, std::string(name_of(why.rule)),
+                              reason_of(why, kind)});
+  };
+  for (const auto& [kind, holding] : holder.held) add(kind, holder.amount(kind).value_or(0));
+  for (const auto& [kind, count] : holder.untracked) add(kind, static_cast<double>(count));
+}
+
 void add_unread_tables(const HostView& view, LeakReport& report) {
   for (const std::string_view name : view.collectors_off) {
     const nldev::Table* const table = nldev::find_table(name);
@@ -83,6 +100,7 @@ void LeakReport::keep_devices(const std::function<bool(std::string_view)>& is_wa
   }
   std::erase_if(devices, std::not_fn(is_wanted));
   std::erase_if(leaks, [&](const LeakView& leak) { return !is_wanted(leak.device); });
+  std::erase_if(cleared, [&](const ClearedOwner& one) { return !is_wanted(one.device); });
   std::erase_if(gaps, [&](const LeakGap& gap) { return excluded_devices.contains(gap.device); });
 }
 
@@ -103,7 +121,7 @@ std::string LeakReport::sentence_without_leaks() const {
                      format_duration(watched_seconds), format_duration(window_seconds));
 }
 
-LeakReport leak_report_of(const HostView& view) {
+LeakReport leak_report_of(const HostView& view, const std::vector<std::uint32_t>& asked_pids) {
   LeakReport report{std::string(view.source()), Seconds(view.leak_window).count()};
   add_unread_tables(view, report);
   for (const DeviceView& device : view.devices) {
@@ -111,6 +129,11 @@ LeakReport leak_report_of(const HostView& view) {
     report.devices.push_back(device.name);
     report.leaks.insert(report.leaks.end(), device.leaks.begin(), device.leaks.end());
     add_hidden_owners(device, report);
+    for (const Holder& holder : device.holders) {
+      const OwnerId& id = holder.owner.id;
+      if (id.is_process() && std::ranges::count(asked_pids, id.pid) > 0)
+        add_cleared(device, holder, report);
+    }
   }
   report.excluded_devices = view.excluded_devices;
   return report;

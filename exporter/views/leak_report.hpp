@@ -13,6 +13,16 @@ struct LeakGap {
   bool is_unknown = true;  // false if it is by choice, or leaves most owners in sight
 };
 
+// Why one process's objects of one kind are no leak.
+struct ClearedOwner {
+  std::string device;
+  std::string kind;
+  Owner owner;
+  double held = 0;
+  std::string rule;
+  std::string reason;
+};
+
 // A host's leak verdicts, from this process's own view or from the running exporter.
 struct LeakReport {
   std::string source;  // live or replay
@@ -22,6 +32,7 @@ struct LeakReport {
   std::vector<LeakView> leaks;
   std::vector<LeakGap> gaps;
   std::set<std::string> excluded_devices;
+  std::vector<ClearedOwner> cleared;  // only of the processes that were asked about
 
   bool has_enough_history() const { return watched_seconds >= window_seconds; }
   // The sentences of the gaps.
@@ -32,6 +43,6 @@ struct LeakReport {
   std::string sentence_without_leaks() const;
 };
 
-LeakReport leak_report_of(const HostView& view);
+LeakReport leak_report_of(const HostView& view, const std::vector<std::uint32_t>& asked_pids = {});
 
 }  // namespace rdma

@@ -36,15 +36,31 @@ Paragraph paragraph_of(const LeakView& leak) {
   return paragraph;
 }
 
+std::vector<Paragraph> paragraphs_of(const std::vector<ClearedOwner>& cleared) {
+  std::vector<Paragraph> paragraphs;
+  for (const ClearedOwner& one : cleared) {
+    const std::string heading =
+        one.owner.description() + " has no verdict for these on " + one.device;
+    if (paragraphs.empty() || paragraphs.back().heading != heading)
+      paragraphs.push_back({heading, {}, Tone::plain});
+    paragraphs.back().lines.emplace_back(
+        one.kind.c_str(), format_count(one.held) + " held. " + one.reason + " (" + one.rule + ")");
+  }
+  return paragraphs;
+}
+
 }  // namespace
 
 std::string render_leaks(const LeakReport& report, std::size_t top, const Terminal& terminal) {
-  if (report.leaks.empty()) return report.sentence_without_leaks() + "\n";
   std::vector<Paragraph> paragraphs;
   for (const LeakView* leak : most_urgent_first(report.leaks)) {
     paragraphs.push_back(paragraph_of(*leak));
   }
-  return render_paragraphs(paragraphs, top, terminal);
+  std::string text = report.leaks.empty() ? report.sentence_without_leaks() + "\n"
+                                          : render_paragraphs(paragraphs, top, terminal);
+  if (!report.cleared.empty())
+    text += "\n" + render_paragraphs(paragraphs_of(report.cleared), SIZE_MAX, terminal);
+  return text;
 }
 
 }  // namespace rdma

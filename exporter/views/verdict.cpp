@@ -94,7 +94,7 @@ class Checker {
       verdict_.failures.push_back(fmt::format(
           "{}: {} is at {} of its {} ({} of {})", device.name, use.resource,
           format_percent(*use.fraction()), use.is_bound_by_ceiling() ? "ceiling" : "max",
-          format_count(*use.current), format_count(*use.limit())));
+          format_count(*use.current + use.unlisted), format_count(*use.limit())));
     }
   }
 
@@ -136,9 +136,9 @@ class Checker {
     const bool fails = is_plain() ? is_leak || finding.severity == Severity::critical
                                   : is_leak && selection_.names_processes() &&
                                         selection_.matches(*finding.process);
-    auto& lines = finding.severity == Severity::info ? verdict_.notes
-                  : fails                            ? verdict_.failures
-                                                     : verdict_.warnings;
+    auto& lines = fails                                            ? verdict_.failures
+                  : finding.severity == Severity::info && !is_leak ? verdict_.notes
+                                                                   : verdict_.warnings;
     lines.push_back(fmt::format("{} ({})", finding.summary, finding.kind));
     verdict_.findings.push_back(std::move(finding));
   }

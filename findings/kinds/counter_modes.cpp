@@ -4,10 +4,6 @@
 namespace rdma {
 namespace {
 
-bool is_mlx5(const DeviceView& device) {
-  return device.info && device.info->driver.starts_with("mlx5");
-}
-
 std::string link_name(const DeviceView& device, std::uint32_t port) {
   return fmt::format("{}/{}", device.name, port);
 }
@@ -24,7 +20,7 @@ void advise(Inquiry& inquiry, const DeviceView& device, std::uint32_t port, Blin
 void find_risks_to_ucx(Inquiry& inquiry) {
   for (const DeviceView& device : inquiry.view.devices) {
     for (const auto& [port, mode] : device.counter_modes) {
-      if (!is_mlx5(device) || !mode.is_automatic) continue;
+      if (!device.is_mlx5() || !mode.is_automatic) continue;
       advise(inquiry, device, port,
              {.seen = " binds QPs to counter sets, which can break UCX 1.14 and later",
               .hides = "UCX may fail to create QPs, or its traffic be counted for another process",
@@ -40,11 +36,11 @@ void find_risks_to_ucx(Inquiry& inquiry) {
 void find_shared_counters(Inquiry& inquiry) {
   for (const DeviceView& device : inquiry.view.devices) {
     for (const auto& [port, mode] : device.counter_modes) {
-      if (mode.groups_by_pid || (!mode.is_automatic && !is_mlx5(device))) continue;
+      if (mode.groups_by_pid || (!mode.is_automatic && !device.is_mlx5())) continue;
       advise(
           inquiry, device, port,
           {.seen = joined(" does not count by process",
-                          is_mlx5(device)
+                          device.is_mlx5()
                               ? "; UCX 1.14 and later need UCX_IB_COUNTER_SET_ID once it does"
                               : ""),
            .hides = "rdma_process_hw_stat_total",

@@ -1,146 +1,213 @@
+#include <cmath>
+
+#include "findings/forecast/policy.hpp"
 #include "findings/kind.hpp"
+#include "findings/leak_words.hpp"
 #include "findings/subjects.hpp"
+#include "model/urgency.hpp"
 
 namespace rdma {
 namespace {
 
-// Below this share of its limit a level is not remembered, which spares nearly all of them.
-constexpr double kShareWorthWatching = 0.02;
-constexpr int kSteadyMinutes = 3;
+constexpr std::string_view kPageForAnOwner = "exhaustion_predicted";
 
-struct Forecast {
-  double seconds = 0;
-  double per_second = 0;
-};
-
-std::optional<Forecast> within_threshold(const Inquiry& inquiry, double room, double per_second) {
-  const double seconds = std::max(room, 0.0) / per_second;
-  return seconds < inquiry.threshold ? std::optional<Forecast>({seconds, per_second})
-                                     : std::nullopt;
+bool is_in_bytes(std::string_view name) {
+  return name == kMrBytes || name == limit::kMemlock || name == limit::kMemory;
 }
 
-// Absent unless the level is nearly at its limit, and grows steadily enough to reach it soon.
-std::optional<Forecast> forecast(Inquiry& inquiry, HistoryKey key, double used, double limit) {
-  if (used < kShareWorthWatching * limit) return std::nullopt;
-  inquiry.history.note_level(key, used);
-  if (used <= kHighUse * limit) return std::nullopt;
-  const SteadyGrowth growth = inquiry.history.growth(key, used, limit / 2);
-  if (growth.minutes < kSteadyMinutes) return std::nullopt;
-  return within_threshold(inquiry, limit - used, growth.per_second);
+bool is_soon(const Forecast& end, const Inquiry& inquiry) {
+  return end.is_urgent && end.seconds_left() < inquiry.threshold;
 }
 
-std::string growth_in_words(std::string_view resource, double used, double limit,
-                            const Forecast& end) {
-  return fmt::format("It has {} of {}, and has steadily gained {} an hour.",
-                     amount_in_words(resource, used), amount_in_words(resource, limit),
-                     amount_in_words(resource, end.per_second * 3600));
+bool is_nearly_full(const Forecast& end) { return end.used > kHighUse * end.max; }
+
+std::string whose_limit(const Forecast& end) {
+  if (!end.cgroup.empty()) return "The cgroup " + end.cgroup;
+  if (!end.device.empty()) return end.device;
+  return end.limit == limit::kMemory ? "The host" : "The process";
 }
 
-// A leak's own finding is more exact, and names its owner.
-bool is_explained(const Inquiry& inquiry, const std::function<bool(const LeakView&)>& draws_on_it) {
-  return std::ranges::any_of(inquiry.view.devices, [&](const DeviceView& device) {
-    return std::ranges::any_of(device.leaks, [&](const LeakView& leak) {
-      return leak.exhaustion && leak.exhaustion->seconds < inquiry.threshold && draws_on_it(leak);
-    });
+std::string growth_in_words(const Forecast& end) {
+  const auto amount =
+      is_in_bytes(end.limit) || is_in_bytes(end.resource) ? format_bytes : format_count;
+  return fmt::format("{} uses {} of {}, and has steadily gained {} an hour for at least {}.",
+                     whose_limit(end), amount(end.used), amount(end.max),
+                     amount(std::round(end.per_second * 3600)),
+                     format_duration(end.steady_seconds));
+}
+
+void report_growth(Inquiry& inquiry, const Forecast& end, const Forecast::Grower& grower) {
+  const bool is_of_mrs = grower.resource == kMrBytes;
+  About about = about_owner_on(grower.owner, grower.device, grower.resource, inquiry.view);
+  about[Part::limit] = end.limit;
+  inquiry
+      .report(
+          std::move(about), std::round(end.seconds_left()),
+          fmt::format(
+              "{} keeps {} on {}, and will reach the {} limit in {}.", grower.owner.description(),
+              is_of_mrs ? "registering more memory" : "adding " + plural_of(grower.resource),
+              grower.device, end.limit, format_duration(end.seconds_left())),
+          growth_in_words(end))
+      .process = grower.owner;
+}
+
+bool names(const Findings& findings, const OwnerId& owner,
+           const std::function<bool(const Finding&)>& is_meant) {
+  return std::ranges::any_of(findings, [&](const Finding& one) {
+    return one.process && one.process->id == owner && is_meant(one);
   });
 }
 
-void forecast_devices(Inquiry& inquiry) {
+// A leak's rate is an average over its life, so a forecast from the last minutes comes first.
+void find_owners_near_their_end(Inquiry& inquiry) {
+  for (const Forecast& end : inquiry.view.forecasts) {
+    for (const Forecast::Grower& grower : end.growers) {
+      const auto is_same = [&](const Finding& one) { return one.part(Part::limit) == end.limit; };
+      if (is_soon(end, inquiry) && !names(inquiry.found, grower.owner.id, is_same))
+        report_growth(inquiry, end, grower);
+    }
+  }
+  const Findings by_growth = inquiry.found;
   for (const DeviceView& device : inquiry.view.devices) {
-    for (const Use& use : device.uses) {
-      if (!use.current || use.limit() <= 0.0) continue;
-      const auto end =
-          forecast(inquiry, inquiry.key(device.name, use.resource), *use.current, *use.limit());
-      const auto draws_on_it = [&](const LeakView& leak) {
-        const std::string& limit = leak.exhaustion->limit;
-        return leak.device == device.name &&
-               use.resource == (limit == "device" ? leak.kind : limit);
-      };
-      if (!end || is_explained(inquiry, draws_on_it)) continue;
-      inquiry.report({{Part::device, device.name}, {Part::resource, use.resource}}, end->seconds,
-                     fmt::format("{} will reach its {} limit in {}.", device.name, use.resource,
-                                 format_duration(end->seconds)),
-                     growth_in_words(use.resource, *use.current, *use.limit(), *end) +
-                         largest_workload(inquiry.view, device.name, use.resource));
+    for (const LeakView* leak : most_urgent_first(device.leaks)) {
+      if (!leak->exhaustion || leak->exhaustion->seconds >= inquiry.threshold ||
+          leak->leak.lull > 0)
+        continue;
+      const auto& [name, value, seconds] = *leak->exhaustion;
+      const std::string shown(name == kMrBytes ? limit::kDevice : name);
+      const bool is_of_bytes = is_in_bytes(name) && leak->kind == kMr.name;
+      About about = about_owner_on(leak->owner, device.name, is_of_bytes ? kMrBytes : leak->kind,
+                                   inquiry.view);
+      about[Part::limit] = shown;
+      if (names(by_growth, leak->owner.id, [&](const Finding& one) {
+            return one.part(Part::limit) == shown && one.part(Part::device) == device.name &&
+                   one.part(Part::resource) == about[Part::resource];
+          }))
+        continue;
+      const LeakWords words(*leak);
+      inquiry
+          .report(
+              std::move(about), seconds,
+              fmt::format("{} {}, and will reach the {} limit in {}.", leak->owner.description(),
+                          words.deed, shown, format_duration(seconds)),
+              words.evidence + " Time left: " + words.time_left + ".")
+          .process = leak->owner;
     }
   }
 }
 
+// Null unless a leak that draws on this limit is known.
+const LeakView* leak_behind(const Forecast& end, const HostView& view) {
+  for (const DeviceView& device : view.devices) {
+    for (const LeakView& leak : device.leaks) {
+      const auto is_it = [&](const Forecast::Grower& one) { return one.owner.id == leak.owner.id; };
+      if (leak.exhaustion && leak.exhaustion->seconds <= 3 * end.seconds_left() &&
+          std::ranges::any_of(end.growers, is_it))
+        return &leak;
+    }
+  }
+  return nullptr;
+}
+
+void find_distant_ends(Inquiry& inquiry) {
+  const auto is_page = [](const Finding& one) { return one.kind == kPageForAnOwner; };
+  for (const Forecast& end : inquiry.view.forecasts) {
+    if (leak_behind(end, inquiry.view) != nullptr) continue;
+    for (const Forecast::Grower& grower : end.growers) {
+      if (!names(inquiry.view.findings, grower.owner.id, is_page) &&
+          !names(inquiry.found, grower.owner.id, [](const Finding&) { return true; }))
+        report_growth(inquiry, end, grower);
+    }
+  }
+}
+
+void forecast_devices(Inquiry& inquiry) {
+  for (const Forecast& end : inquiry.view.forecasts) {
+    if (end.limit != limit::kDevice || !is_soon(end, inquiry) ||
+        !(end.growers.empty() || is_nearly_full(end)) || leak_behind(end, inquiry.view) != nullptr)
+      continue;
+    inquiry.report({{Part::device, end.device}, {Part::resource, end.resource}}, end.seconds_left(),
+                   fmt::format("{} will reach its {} limit in {}.", end.device, end.resource,
+                               format_duration(end.seconds_left())),
+                   growth_in_words(end) + largest_workload(inquiry.view, end.device, end.resource));
+  }
+}
+
 void forecast_memlocks(Inquiry& inquiry) {
-  for (const Owner* owner : processes_of(inquiry.view)) {
-    if (!owner->memlock_share()) continue;
-    const auto pinned = static_cast<double>(*owner->pinned_bytes);
-    const auto limit = static_cast<double>(*owner->details->memlock_limit);
-    const auto end = forecast(
-        inquiry, inquiry.key(owner->id.pid, owner->id.start_ticks.value_or(0)), pinned, limit);
-    const auto draws_on_it = [&](const LeakView& leak) {
-      return leak.owner.id == owner->id && leak.exhaustion->limit == "memlock";
-    };
-    if (!end || is_explained(inquiry, draws_on_it)) continue;
+  for (const Forecast& end : inquiry.view.forecasts) {
+    if (end.limit != limit::kMemlock || !is_soon(end, inquiry) || !is_nearly_full(end) ||
+        leak_behind(end, inquiry.view) != nullptr)
+      continue;
+    const Owner& owner = end.growers.at(0).owner;
     inquiry
-        .report(about_owner(*owner), end->seconds,
-                fmt::format("{} will reach its memlock limit in {}.", owner->description(),
-                            format_duration(end->seconds)),
-                growth_in_words(kMrBytes, pinned, limit, *end))
-        .process = *owner;
+        .report(about_owner(owner), end.seconds_left(),
+                fmt::format("{} will reach its memlock limit in {}.", owner.description(),
+                            format_duration(end.seconds_left())),
+                growth_in_words(end))
+        .process = owner;
   }
 }
 
-// Null if none of its processes leaks what the cgroup is charged for.
-const LeakView* slowest_leak_in(const CgroupUse& use, const HostView& view) {
-  const DeviceView* const device = view.device(use.device);
-  if (device == nullptr) return nullptr;
-  const LeakView* slowest = nullptr;
-  for (const LeakView& leak : device->leaks) {
-    if (!use.cgroup.pids.contains(leak.owner.id.pid) ||
-        kind_of_object(leak.kind).charged_as != use.resource)
-      continue;
-    if (slowest == nullptr || leak.leak.objects_per_second < slowest->leak.objects_per_second)
-      slowest = &leak;
-  }
-  return slowest;
-}
-
-// A cgroup that grows along with a leak need not be nearly full.
 void forecast_cgroups(Inquiry& inquiry) {
-  for (const CgroupUse& use : cgroup_uses(inquiry.view)) {
-    if (use.resource != kCgroupObjects) continue;
-    const HistoryKey key = inquiry.key(use.cgroup.path, use.device);
-    inquiry.history.note_level(key, use.used);
-    const LeakView* const leak = slowest_leak_in(use, inquiry.view);
-    if (leak == nullptr && use.share() <= kHighUse) continue;
-    const SteadyGrowth growth = inquiry.history.growth(key, use.used, 0);
-    const bool follows_leak =
-        leak != nullptr && growth.per_second >= leak->leak.objects_per_second / 2;
-    if (growth.minutes == 0 ||
-        (!follows_leak && (growth.minutes < kSteadyMinutes || use.share() <= kHighUse)))
+  for (const Forecast& end : inquiry.view.forecasts) {
+    if (end.resource != kCgroupObjects || end.seconds_left() >= inquiry.threshold) continue;
+    const LeakView* const leak = leak_behind(end, inquiry.view);
+    if (leak == nullptr && !(end.is_urgent && (end.growers.empty() || is_nearly_full(end))))
       continue;
-    const auto end = within_threshold(inquiry, use.limit - use.used, growth.per_second);
-    if (!end) continue;
-    Finding& finding =
-        inquiry.report(about_cgroup(use), end->seconds,
-                       fmt::format("The cgroup {} will reach its limit on {} in {}.",
-                                   use.cgroup.path, use.device, format_duration(end->seconds)),
-                       growth_in_words(use.resource, use.used, use.limit, *end));
-    if (const Holder* const largest = largest_holder(use, inquiry.view))
-      finding.process = largest->owner;
-    if (leak == nullptr) continue;
-    finding.process = leak->owner;
-    finding.evidence += " " + leak->owner.description() + " leaks in it.";
+    Finding& finding = inquiry.report(
+        {{Part::cgroup, end.cgroup}, {Part::device, end.device}, {Part::resource, end.resource}},
+        end.seconds_left(),
+        fmt::format("The cgroup {} will reach its limit on {} in {}.", end.cgroup, end.device,
+                    format_duration(end.seconds_left())),
+        growth_in_words(end) +
+            (leak != nullptr ? " " + leak->owner.description() + " leaks in it." : ""));
+    if (!end.growers.empty())
+      finding.process = leak != nullptr ? leak->owner : end.growers[0].owner;
   }
 }
 
 }  // namespace
 
 FindingKinds kinds_of_forecasts() {
-  const Threshold soon{Threshold::Unit::seconds, 4 * 3600, "left"};
+  const Threshold soon{Threshold::Unit::seconds, kSoon, "left"};
+  const std::string growth =
+      joined(kOwnerOnHost,
+             " keeps adding {{ $labels.resource }} on {{ $labels.device }}, and will reach the "
+             "{{ $labels.limit }} limit in {{ $value | humanizeDuration }}.");
+  const char* const commands =
+      "rdma-resource-exporter show leaks --pid $PID\nprlimit --pid $PID --memlock --nofile   # as "
+      "root, --memlock=BYTES raises it";
   return {
+      {.name = std::string(kPageForAnOwner),
+       .severity = Severity::critical,
+       .find = find_owners_near_their_end,
+       .threshold = soon,
+       .meaning =
+           "An owner leaks or grows steadily, and soon reaches the limit named in `limit`. At "
+           "`memory` the kernel kills a process, and a device's limit fails every process on it. "
+           "Where many ranks grow alike, one stands for its job.",
+       .fix = "Checkpoint and restart the process. If it is a registration cache, cap it. A higher "
+              "limit buys time.",
+       .commands = commands,
+       .alert = {"leaks", "1m", "A leak will soon reach a limit.", growth, "", Bridge::outage},
+       .is_leak = true},
+      {.name = "growth_toward_limit",
+       .severity = Severity::warning,
+       .find = find_distant_ends,
+       .meaning =
+           "An owner has grown steadily for a window or more, and at that rate reaches the limit "
+           "named in `limit` within a day. It has no leak verdict: it may be a cache, or one MR "
+           "that is registered ever longer.",
+       .fix = "See whether the growth will end in time. Otherwise cap it, or raise the limit.",
+       .commands = commands,
+       .alert = {"leaks", "15m", "A process grows toward a limit.", growth}},
       {.name = "device_exhaustion_predicted",
        .severity = Severity::critical,
        .find = forecast_devices,
        .threshold = soon,
-       .meaning = "A device is over 80% full, has grown steadily for 45 minutes, and at that rate "
-                  "reaches its limit soon. No leak verdict explains it.",
+       .meaning = "A device grows steadily, and at that rate reaches its limit soon. It is over "
+                  "80% full, or "
+                  "no owner can be named. No leak verdict explains it.",
        .fix = "Start no more jobs there, and see who grows.",
        .commands = "rdma-resource-exporter show --device $DEV --watch",
        .alert = {"leaks", "5m", "A nearly full RDMA device will soon reach its limit.",
@@ -151,8 +218,8 @@ FindingKinds kinds_of_forecasts() {
        .severity = Severity::critical,
        .find = forecast_memlocks,
        .threshold = soon,
-       .meaning = "A process has pinned over 80% of its memlock limit, has pinned more for 45 "
-                  "minutes, and at that rate reaches the limit soon. No leak verdict explains it.",
+       .meaning = "A process has pinned over 80% of its memlock limit, keeps pinning more, "
+                  "and at that rate reaches the limit soon. No leak verdict explains it.",
        .fix = "Cap its registration cache, or raise the limit.",
        .commands = "prlimit --pid $PID --memlock   # as root, --memlock=BYTES raises it",
        .alert = {"leaks", "5m", "A process near its memlock limit will soon reach it.",
@@ -163,8 +230,9 @@ FindingKinds kinds_of_forecasts() {
        .severity = Severity::critical,
        .find = forecast_cgroups,
        .threshold = soon,
-       .meaning = "A cgroup grows steadily, and reaches its `hca_object` limit soon. Either it "
-                  "grows along with a leak in it, or it is over 80% full.",
+       .meaning =
+           "A cgroup grows steadily, and reaches its `hca_object` limit soon. Either it "
+           "grows along with a leak in it, or it is over 80% full, or no owner can be named.",
        .fix = "Restart the process that grows, or raise the cgroup's rdma.max.",
        .commands = "cat /sys/fs/cgroup$CGROUP/rdma.{current,max}",
        .alert =

@@ -1,6 +1,8 @@
+#include "findings/forecast/policy.hpp"
 #include "findings/kind.hpp"
 #include "findings/leak_words.hpp"
 #include "findings/subjects.hpp"
+#include "model/leaks/policy.hpp"
 #include "model/urgency.hpp"
 #include "netlink/tables.hpp"
 
@@ -10,55 +12,49 @@ namespace {
 constexpr double kSecondsInAnHour = 3600;
 constexpr double kManyBytesAnHour = 256 << 20;
 
-Finding& report_leak(Inquiry& inquiry, const LeakView& leak, std::string_view resource,
-                     double value, std::string summary) {
-  About about = about_owner(leak.owner);
-  about[Part::device] = leak.device;
-  about[Part::resource] = resource;
-  // A job that runs in several pods is named without one.
-  const auto& workloads = inquiry.view.workloads;
-  const auto workload = std::ranges::find(workloads, about[Part::workload], &WorkloadView::name);
-  if (workload != workloads.end()) {
-    about[Part::name_space] = workload->name_space;
-    about[Part::pod] = workload->pod;
-  }
+// Empty if nothing does yet: a cache's first hours look just like a leak.
+std::string why_it_warns(Inquiry& inquiry, const LeakView& view) {
+  const Leak& leak = view.leak;
+  const Duration window = inquiry.view.leak_window;
+  const OwnerId& owner = view.owner.id;
+  const HistoryKey key =
+      inquiry.key(view.device, view.kind, owner.pid, owner.start_ticks.value_or(0), owner.module);
+  const double stood = inquiry.history.held_for(key, window);
+  const double reach = std::clamp(kForecastPolicy.distant_reach * leak.duration, kSoon,
+                                  kForecastPolicy.distant_seconds);
+  const bool is_in_reach = view.exhaustion && view.exhaustion->seconds < reach && leak.lull == 0;
+  if (inquiry.history.has_held(key.with("in reach"), is_in_reach, window))
+    return is_in_reach ? "A limit is in reach." : "A limit was lately in reach.";
+  if (2 * view.unusable >= leak.objects) return "Most of them are in ERR or in no use.";
+  if (stood - leak.lull >= kLeakPolicy.standing_to_warn * Seconds(window).count())
+    return "It has gone on for longer than a cache usually takes to fill.";
+  return {};
+}
+
+void report_leak(Inquiry& inquiry, const LeakView& leak) {
   const LeakWords words(leak);
-  Finding& finding = inquiry.report(std::move(about), value, std::move(summary),
-                                    words.evidence + " Time left: " + words.time_left + ".");
-  finding.process = leak.owner;
-  return finding;
+  const std::string reason = why_it_warns(inquiry, leak);
+  const auto report = [&](std::string_view resource, double value, const std::string& rate) {
+    Finding& finding = inquiry.report(
+        about_owner_on(leak.owner, leak.device, resource, inquiry.view), value,
+        fmt::format("{} leaks {} on {}.", leak.owner.description(), rate, leak.device),
+        fmt::format("{} Time left: {}. {}", words.evidence, words.time_left,
+                    reason.empty() ? "It may yet be a cache that fills." : reason));
+    finding.process = leak.owner;
+    if (reason.empty()) finding.severity = Severity::info;
+  };
+  report(leak.kind, leak.leak.objects_per_second * kSecondsInAnHour, words.rate);
+  const double bytes = leak.leak.size_per_second * kSecondsInAnHour;
+  if (leak.has_bytes && bytes >= kManyBytesAnHour)
+    report(kMrBytes, bytes, format_bytes(bytes) + " of registered memory an hour");
 }
 
 // An empty kind stands for all that nldev does not list.
 void find_leaks(Inquiry& inquiry, std::string_view kind) {
   for (const DeviceView& device : inquiry.view.devices) {
     for (const LeakView* leak : most_urgent_first(device.leaks)) {
-      if (kind.empty() ? nldev::find_table(leak->kind) != nullptr : leak->kind != kind) continue;
-      const auto summary = [&](const std::string& rate) {
-        return fmt::format("{} leaks {} on {}.", leak->owner.description(), rate, device.name);
-      };
-      report_leak(inquiry, *leak, leak->kind, leak->leak.objects_per_second * kSecondsInAnHour,
-                  summary(LeakWords(*leak).rate));
-      const double bytes = leak->leak.size_per_second * kSecondsInAnHour;
-      if (!leak->has_bytes || bytes < kManyBytesAnHour) continue;
-      report_leak(inquiry, *leak, kMrBytes, bytes,
-                  summary(format_bytes(bytes) + " of registered memory an hour"));
-    }
-  }
-}
-
-void find_leaks_near_their_end(Inquiry& inquiry) {
-  for (const DeviceView& device : inquiry.view.devices) {
-    for (const LeakView* leak : most_urgent_first(device.leaks)) {
-      if (!leak->exhaustion || leak->exhaustion->seconds >= inquiry.threshold) continue;
-      const auto& [limit, value, seconds] = *leak->exhaustion;
-      const std::string shown_limit = limit == kMrBytes ? "device" : limit;
-      const bool is_of_bytes = limit == kMrBytes || limit == "memlock";
-      report_leak(
-          inquiry, *leak, is_of_bytes ? kMrBytes : leak->kind, seconds,
-          fmt::format("{} {}, and will reach the {} limit in {}.", leak->owner.description(),
-                      LeakWords(*leak).deed, shown_limit, format_duration(seconds)))
-          .about[Part::limit] = shown_limit;
+      if (kind.empty() ? nldev::find_table(leak->kind) == nullptr : leak->kind == kind)
+        report_leak(inquiry, *leak);
     }
   }
 }
@@ -97,7 +93,9 @@ FindingKind kind_of_leak(const LeakKind& one) {
       .name = one.name,
       .severity = Severity::warning,
       .find = [kind = one.kind](Inquiry& inquiry) { find_leaks(inquiry, kind); },
-      .meaning = one.meaning,
+      .meaning = joined(one.meaning,
+                        " The finding is `info` until a limit is in reach, most of the objects "
+                        "are unusable, or the verdict has stood for ten windows."),
       .fix = one.fix,
       .commands = one.commands,
       .alert =
@@ -123,9 +121,15 @@ FindingKinds kinds_of_leaks() {
           {"mr_leak", "mr", "memory regions",
            "An owner leaks MRs. At 256 MiB an hour or more, a second finding with "
            "`resource=\"mr_bytes\"` gives the rate in bytes. On the process dashboard, the lines "
-           "of MRs by age rise in parallel for a leak. Compare the job's other ranks.",
+           "of MRs by age rise in parallel for a leak. Compare the job's other ranks. A cache need "
+           "not evict anything: UCX's has no cap by default, and so neither has Open MPI's or "
+           "NIXL's. "
+           "On EFA, libfabric evicts only at 90% of the device, and ignores "
+           "`FI_MR_CACHE_MAX_COUNT`.",
            "If it is a registration cache, cap it with UCX_RCACHE_MAX_REGIONS or "
-           "FI_MR_CACHE_MAX_COUNT. Otherwise restart the process before the time left runs out.",
+           "UCX_RCACHE_MAX_SIZE, with "
+           "FI_MR_CACHE_MAX_COUNT, or on EFA with FI_EFA_MR_MAX_CACHED_COUNT. Otherwise restart "
+           "the process before the time left runs out.",
            "rdma-resource-exporter show leaks --pid $PID\nrdma-resource-exporter show mr --device "
            "$DEV --pid $PID   # many of one length point to one call site"}),
       kind_of_leak(
@@ -160,24 +164,9 @@ FindingKinds kinds_of_leaks() {
           {"untracked_leak", "", "objects that the kernel does not list",
            "With `--trace`: a process leaks a kind of object that `rdma resource` does not list, "
            "such as address handles or DEVX QPs. They count against the adapter's limits all the "
-           "same.",
+           "same. UCX keeps an address handle for each peer, and never evicts one.",
            restart,
            "rdma-resource-exporter show leaks --pid $PID   # prints the code that creates them"}),
-      {.name = "exhaustion_predicted",
-       .severity = Severity::critical,
-       .find = find_leaks_near_their_end,
-       .threshold = {Threshold::Unit::seconds, 4 * kSecondsInAnHour, "left"},
-       .meaning = "At its average rate, a leak soon reaches the limit named in `limit`. A device's "
-                  "limit fails every process on it.",
-       .fix = "Checkpoint and restart the process. More memlock buys time where that is the limit.",
-       .commands = "rdma-resource-exporter show leaks --pid $PID\nprlimit --pid $PID --memlock   # "
-                   "as root, --memlock=BYTES raises it",
-       .alert = {"leaks", "2m", "A leak will soon reach a limit.",
-                 joined(kOwnerOnHost,
-                        " leaks {{ $labels.resource }} on {{ $labels.device }}, and will reach the "
-                        "{{ $labels.limit }} limit in {{ $value | humanizeDuration }}."),
-                 "", Bridge::outage},
-       .is_leak = true},
       {.name = "leaks_not_judged",
        .find = find_short_history,
        .meaning = "The exporter has been scraped for less than `--leak.window`, so it can have no "

@@ -12,7 +12,8 @@ void find_full_devices(Inquiry& inquiry) {
           {{Part::device, device.name}, {Part::resource, use.resource}}, *use.fraction(),
           fmt::format("{} is at {} of its {} {}.", device.name, format_share(*use.fraction()),
                       use.resource, use.is_bound_by_ceiling() ? "ceiling" : "limit"),
-          fmt::format("It has {} of {}.{}", amount_in_words(use.resource, *use.current),
+          fmt::format("It has {} of {}.{}",
+                      amount_in_words(use.resource, *use.current + use.unlisted),
                       amount_in_words(use.resource, *use.limit()),
                       largest_workload(inquiry.view, device.name, use.resource)));
     }
@@ -31,6 +32,41 @@ void find_full_memlocks(Inquiry& inquiry) {
                             format_bytes(static_cast<double>(*owner->pinned_bytes)),
                             format_bytes(static_cast<double>(*owner->details->memlock_limit))))
         .process = *owner;
+  }
+}
+
+void find_full_processes(Inquiry& inquiry) {
+  const auto is_full = [&](const OsLimit& one) {
+    return one.name != limit::kMemory && one.is_seen() && one.max > 0.0 &&
+           *one.used > inquiry.threshold * *one.max;
+  };
+  if (std::ranges::none_of(inquiry.view.os_limits, is_full)) return;
+  const std::vector<const Owner*> owners = processes_of(inquiry.view);
+  for (const OsLimit& one : inquiry.view.os_limits) {
+    if (!is_full(one)) continue;
+    const auto owner =
+        std::ranges::find(owners, one.pids.at(0), [](const Owner* any) { return any->id.pid; });
+    if (owner == owners.end()) continue;
+    About about = about_owner(**owner);
+    about[Part::limit] = one.name;
+    const double share = *one.used / *one.max;
+    inquiry
+        .report(std::move(about), share,
+                fmt::format("{} is at {} of its {} limit.", (*owner)->description(),
+                            format_share(share), one.name),
+                fmt::format("It has {:.0f} of {:.0f}.", *one.used, *one.max))
+        .process = **owner;
+  }
+}
+
+void find_unseen_memory(Inquiry& inquiry) {
+  for (const OsLimit& one : inquiry.view.os_limits) {
+    if (one.name != limit::kMemory || one.is_seen() || processes_of(inquiry.view).empty()) continue;
+    inquiry.report_blind_spot({}, {Finding::Level::note, "Limits on memory are not seen: ",
+                                   one.pids.empty() ? "/proc/meminfo cannot be read"
+                                                    : "the cgroups of some owners cannot be read",
+                                   "growth that will end with a process killed for memory"});
+    return;
   }
 }
 
@@ -82,6 +118,25 @@ FindingKinds kinds_of_limits() {
                 R"x({{ range printf "topk(1, rdma_process_mr_bytes{job=%q,instance=%q,pid=%q})" )x",
                 "$labels.job $labels.instance $labels.pid | query }} It has registered the most on "
                 "{{ .Labels.device }}: {{ .Value | humanize1024 }}B.{{ end }}")}},
+      {.name = "process_near_limit",
+       .severity = Severity::warning,
+       .find = find_full_processes,
+       .threshold = nearly_full,
+       .meaning = "An owner has nearly as many mappings or open files as it may. With "
+                  "`ibv_fork_init`, each MR splits a mapping, and at the limit `ibv_reg_mr` fails "
+                  "with ENOMEM.",
+       .fix = "Raise vm.max_map_count or the process's limit on open files.",
+       .commands = "wc -l /proc/$PID/maps; sysctl vm.max_map_count\nprlimit --pid $PID --nofile",
+       .alert =
+           {"usage", "5m", "A process is near its limit on mappings or open files.",
+            joined(kOwnerOnHost,
+                   " is at {{ $value | humanizePercentage }} of its {{ $labels.limit }} limit.")}},
+      {.name = "memory_not_seen",
+       .find = find_unseen_memory,
+       .meaning = "The exporter cannot read the host's memory or some owners' `memory.max`, which "
+                  "end most leaks of MRs.",
+       .fix = "give the exporter the host's /proc and /sys/fs/cgroup, and its cgroup namespace",
+       .topic = "memory"},
       {.name = "cgroup_near_limit",
        .severity = Severity::warning,
        .find = find_full_cgroups,

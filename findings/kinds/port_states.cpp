@@ -60,8 +60,8 @@ double falls_of(Inquiry& inquiry, const DevicePort& one, Duration window) {
     has_counter = has_counter || counter.source != Counter::Source::port;
   }
   // mlx5 also drops the carrier, and not the link, for a change of its MTU or channels.
-  const bool is_mlx5 = one.device.info && one.device.info->driver.starts_with("mlx5");
-  if (const auto losses = one.port.carrier_losses; losses && !has_counter && !is_mlx5) {
+  if (const auto losses = one.port.carrier_losses;
+      losses && !has_counter && !one.device.is_mlx5()) {
     falls = std::max(falls,
                      history.rise(key.with(one.port.netdev), static_cast<double>(*losses), window));
   }

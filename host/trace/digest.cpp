@@ -41,7 +41,7 @@ void transfer(Archive& archive, TraceDigest::OpenFailure& one) {
 
 namespace {
 
-constexpr unsigned kDigestVersion = 2;
+constexpr unsigned kDigestVersion = 3;
 
 template <typename Archive, typename Digest>
 void transfer_members(Archive& archive, Digest& digest, unsigned version) {
@@ -51,6 +51,7 @@ void transfer_members(Archive& archive, Digest& digest, unsigned version) {
   for (auto& feature : digest.features) archive(feature.is_waiting);
   for (auto& failures : digest.failures) transfer_details(archive, failures);
   archive(digest.open_failures);
+  if (version > 2) archive(digest.dropped_samples);
 }
 
 }  // namespace

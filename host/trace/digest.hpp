@@ -64,6 +64,7 @@ struct TraceDigest {
   std::vector<Objects> births;     // those that nldev lists, and that still live
   std::vector<Objects> untracked;  // all that live
   std::vector<CallSite> sites;
+  std::uint64_t dropped_samples = 0;  // of stacks, since tracing began
 };
 
 // How long an open failure is followed.

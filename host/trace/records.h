@@ -12,7 +12,7 @@ enum {
   TRACE_MAX_SUSPECTS = 4096,
   TRACE_MAX_PLACES = 512,
   TRACE_MAX_PATHS = 16384,
-  TRACE_RING_BYTES = 2 << 20,
+  TRACE_RING_BYTES = 4 << 20,
 
   TRACE_COMM_BYTES = 16,
   TRACE_DEVICE_NAME_BYTES = 64,
@@ -21,7 +21,7 @@ enum {
   TRACE_OPEN_FAILURES = 6,
   TRACE_CGROUP_LEVELS = 12,
   TRACE_CGROUP_NAME_BYTES = 128,
-  TRACE_STACK_BYTES = 16384,
+  TRACE_STACK_BYTES = 32768,
   TRACE_REGISTERS = 32,
   TRACE_FRAMES = 8,
   TRACE_LAYOUTS = 8,
@@ -33,6 +33,7 @@ enum {
 
 struct trace_globals {
   __u64 lost;
+  __u64 dropped_samples;
   __u64 serial;
   __u32 own_pid;
   __u32 page_bytes;

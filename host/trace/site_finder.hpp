@@ -1,12 +1,13 @@
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <unordered_map>
 
 #include "host/trace/bpf_map.hpp"
+#include "host/trace/sample_queue.hpp"
 #include "host/trace/trace_maps.hpp"
 #include "host/trace/unwinder.hpp"
 #include "model/trace/site.hpp"
@@ -14,7 +15,7 @@
 namespace rdma {
 
 // Turns samples of stacks into named sites, and teaches the programs to know each path again. It
-// has a thread of its own, so a file that hangs costs only names. A sample's bytes go no further.
+// has threads of its own, so a file that hangs costs only names. A sample's bytes go no further.
 class SiteFinder {
  public:
   static constexpr std::size_t kMaxSites = 2048;
@@ -24,18 +25,21 @@ class SiteFinder {
 
   // Takes the id of a site or of a sample. Null if that is not known, or not yet.
   SiteRef find(std::uint64_t id) const;
-  // Whether samples may still be waiting.
-  bool is_busy() const { return is_busy_; }
+  // Whether find() may yet know that id.
+  bool is_pending(std::uint64_t id) const;
+  std::uint64_t dropped_samples() const;
 
  private:
-  void run(const std::stop_token& stop);
+  void receive(const std::stop_token& stop);
+  void work(const std::stop_token& stop);
+  SampleQueue::Sample next_sample();
   void learn(const trace_sample& sample);
-  SiteRef recognise(const trace_sample& sample) const;
-  void remember(const trace_sample& sample, SiteRef site);
-  void teach(const trace_sample& sample, const std::vector<UnwoundFrame>& frames,
-             std::uint64_t site);
+  // The id of the site of a path that the programs have been taught.
+  std::optional<std::uint64_t> recognise(const trace_sample& sample) const;
+  // Call it with the lock held.
+  void remember(std::uint64_t sample, std::uint64_t site);
+  void teach(const trace_sample& sample, std::span<const UnwoundFrame> frames, std::uint64_t site);
   void forget_all();
-  void rest_after(Duration work);
 
   const int ring_;
   const BpfMap<trace_depth, trace_layouts> layouts_;
@@ -43,14 +47,17 @@ class SiteFinder {
   const Roots roots_;
   std::size_t replaced_layouts_ = 0;
   Time paid_until_;
-  std::atomic<bool> is_busy_ = false;
 
   mutable std::mutex mutex_;
+  SampleQueue queue_;
+  std::uint64_t being_named_ = 0;
   std::unordered_map<std::uint64_t, SiteRef> sites_;
   std::unordered_map<std::uint64_t, std::uint64_t> sites_of_samples_;
   std::deque<std::uint64_t> samples_;  // the oldest first
 
-  std::jthread thread_;
+  // The ring is emptied apart from the slow work, so that no sample waits behind another.
+  std::jthread receiver_;
+  std::jthread worker_;
 };
 
 }  // namespace rdma

@@ -96,7 +96,9 @@ class TracingHost : public LiveHost {
     const std::lock_guard lock(mutex_);
     TraceDigest digest{++sequence_, features()};
     if (!counts_) return encode_digest(digest);
-    digest.lost_events = globals().find(0).value_or(trace_globals()).lost;
+    const trace_globals counts = globals().find(0).value_or(trace_globals());
+    digest.lost_events = counts.lost;
+    digest.dropped_samples = counts.dropped_samples + (sites_ ? sites_->dropped_samples() : 0);
     return add_objects(digest).and_then([&] { return counts_->add_to(digest); }).map([&] {
       return encode_digest(digest);
     });
@@ -137,11 +139,12 @@ class TracingHost : public LiveHost {
     };
     ObjectGroups births;
     ObjectGroups untracked;
-    const bool may_wait = sites_ && sites_->is_busy() && unnamed_births_.size() < TRACE_MAX_BIRTHS;
     for (const trace_object& object : std::exchange(unnamed_births_, {})) {
+      // In this order, since the site may become known in between.
+      const bool is_pending = sites_ && sites_->is_pending(object.site);
       if (const std::uint64_t site = site_of(object)) {
         births.add(object, site);
-      } else if (may_wait) {
+      } else if (is_pending && unnamed_births_.size() < TRACE_MAX_BIRTHS) {
         unnamed_births_.push_back(object);
       }
     }

@@ -16,14 +16,15 @@ constexpr unsigned kRegisters = 16;
 #else
 constexpr unsigned kRegisters = 32;
 #endif
-constexpr std::size_t kMaxDepth = 32;
+constexpr std::size_t kMaxDepth = 96;
 // Beyond those that are shown, to tell whether the last of them are only the C library's start.
 constexpr std::size_t kSpareFrames = 3;
 // arm64 can sign a return address in its high bits.
 constexpr std::uint64_t kAddressBits = (std::uint64_t{1} << 48U) - 1;
 
 bool is_c_library(const UnwoundFrame& frame) {
-  static const RE2 pattern(R"(/(libc|libpthread|ld-musl|ld-linux)[-.][^/]*$)", RE2::Latin1);
+  static const RE2 pattern(R"(/(libc|libpthread|libstdc\+\+|ld-musl|ld-linux)[-.][^/]*$)",
+                           RE2::Latin1);
   return RE2::PartialMatch(frame.mapped.path, pattern);
 }
 
@@ -31,6 +32,10 @@ bool is_verbs_library(const UnwoundFrame& frame) {
   static const RE2 pattern(R"(/lib(ibverbs|rdmacm|mlx[45]|efa|mana|hns|\w+-rdmav\d+)\.so[^/]*$)",
                            RE2::Latin1);
   return is_c_library(frame) || RE2::PartialMatch(frame.mapped.path, pattern);
+}
+
+bool is_below_application(const UnwoundFrame& frame) {
+  return is_verbs_library(frame) || is_communication_library(frame.mapped.path);
 }
 
 // Every return address is a word of the stack or a register.
@@ -146,8 +151,9 @@ class Unwinder {
                        address - 1 - (is_readable ? bias : module.mapped.start)};
     if (const auto slot = slots_.find(address); slot != slots_.end()) frame.slot = slot->second;
     slots_.clear();
+    if (own_frames_ > 0 || !is_below_application(frame)) ++own_frames_;
     if (!frames_.empty() || !is_verbs_library(frame)) frames_.push_back(std::move(frame));
-    return is_readable && frames_.size() < TRACE_FRAMES + kSpareFrames;
+    return is_readable && own_frames_ < TRACE_FRAMES + kSpareFrames;
   }
 
   const trace_sample& sample_;
@@ -156,6 +162,7 @@ class Unwinder {
   Dwfl* session_ = nullptr;
   std::size_t bytes_ = 0;
   std::size_t depth_ = 0;
+  std::size_t own_frames_ = 0;
   std::map<std::uint64_t, std::size_t> slots_;  // by the words read since the last frame
   std::vector<UnwoundFrame> frames_;
 };
@@ -173,6 +180,11 @@ std::vector<UnwoundFrame> unwind(const Roots& roots, const trace_sample& sample)
   // The program's _start lies beyond the C library's frames.
   if (frames.size() > 2 && is_c_library(frames[frames.size() - 2])) frames.pop_back();
   while (!frames.empty() && is_c_library(frames.back())) frames.pop_back();
+  // Of a library's frames, only the one that the application called is the same on each call.
+  const auto own = std::ranges::find_if_not(frames, is_below_application);
+  if (own != frames.end() && own != frames.begin()) {
+    frames.erase(frames.begin(), is_verbs_library(*(own - 1)) ? own : own - 1);
+  }
   if (frames.size() > TRACE_FRAMES) frames.resize(TRACE_FRAMES);
   return frames;
 }

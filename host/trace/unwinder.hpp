@@ -18,7 +18,8 @@ struct UnwoundFrame {
 };
 
 // The frames of a sample from the caller of the verb outwards, without the C library's own start.
-// It follows the files' call frame information, so it needs no frame pointers.
+// Where the application has called UCX, MPI or the like, they begin with the function that it
+// called. It follows the files' call frame information, so it needs no frame pointers.
 std::vector<UnwoundFrame> unwind(const Roots& roots, const trace_sample& sample);
 
 }  // namespace rdma

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "model/leaks/policy.hpp"
+
 namespace rdma {
 namespace {
 
 constexpr std::size_t kMaxGaps = 32;
-// A gap is longer than both this many windows and this many usual steps.
-constexpr double kLeastWindows = 0.2;
-constexpr double kLeastSteps = 3;
 
 }  // namespace
 
@@ -16,7 +15,8 @@ void Gaps::add_walk(std::uint32_t before, std::uint32_t now, std::uint32_t last_
                     double window) {
   if (before == 0 || now <= before) return;
   const std::uint32_t step = now - before;
-  const double longest_step = std::max(kLeastWindows * window, kLeastSteps * usual_step_);
+  const double longest_step =
+      std::max(kLeakPolicy.least_gap * window, kLeakPolicy.least_gap_in_steps * usual_step_);
   if (usual_step_ == 0 || step <= longest_step) {
     usual_step_ = step;
     return;

@@ -1,5 +1,8 @@
 #include "model/leaks/judge.hpp"
 
+#include <numeric>
+
+#include "model/leaks/policy.hpp"
 #include "model/leaks/trend.hpp"
 
 namespace rdma {
@@ -7,39 +10,7 @@ namespace {
 
 using Frees = std::array<double, Lifetimes::kSteps>;
 
-// These are in windows.
-constexpr double kLeastHorizon = 1.0 / 12;
-constexpr double kStartUp = 0.1;
-constexpr double kLeastSupply = 1;
-constexpr double kLeastSilence = 0.4;
-// The start of a slow set-up fits a leak too, so a supply that slows is given this long to flatten.
-constexpr double kPatience = 1.9;
-
-// Added to the frees that were seen, so that a few lucky survivors prove nothing.
-constexpr double kAssumedFrees = 2;
-constexpr double kStrayFrees = 3;
-// A few spells may be chance, unless no pause between them takes up much of the period.
-constexpr std::size_t kLeastSpells = 6;
-constexpr std::size_t kLeastEvenSpells = 4;
-constexpr double kLongestEvenPause = 0.3;
-// A supply has ended after a silence of this many times its longest pause.
-constexpr double kSilenceInPauses = 2.5;
-// A supply is new if it is this many times as fast as it was before.
-constexpr double kOnset = 3;
-// A supply replaces the objects from start-up if they go at its own rate, within this factor. If as
-// many have gone as it has made, within this share, the rates may differ twice as much.
-constexpr double kSameRate = 2.5;
-constexpr double kSameCount = 0.15;
-
-// How much evidence a verdict needs. A standing one needs less, so that it does not flicker.
-struct Standard {
-  // Of the objects that are older than the horizon, the share that may be freed while their age
-  // grows by a factor of e. Heavy-tailed lifetimes lose half or more, and a leak loses nothing.
-  double max_mortality;
-  double least_trend;
-};
-constexpr Standard kToBegin{0.35, 1.5};
-constexpr Standard kToStand{0.55, -1};
+using Rule = Acquittal::Rule;
 
 // How much the cohorts have aged since they passed `age` without being freed.
 double survival_past(Cohorts cohorts, double age) {
@@ -58,17 +29,18 @@ std::optional<double> horizon_of(Cohorts cohorts, const Frees& frees, double win
   double least_mortality = max_mortality;
   for (std::size_t step = 0; step < Lifetimes::kSteps; ++step) {
     const double age = Lifetimes::age_of_step(step);
-    if (age < kLeastHorizon * window) continue;
+    if (age < kLeakPolicy.least_horizon * window) continue;
     if (age > oldest) break;
     // The oldest are left out: a large, early set-up must not vouch for what came later.
     const double survival =
         survival_past(aged_between(cohorts, oldest - (oldest - age) / 12, 0), age);
-    const double risked = frees[step] + kAssumedFrees;
-    if (frees[step] - kStrayFrees > max_mortality * survival) {
+    const double risked = frees[step] + kLeakPolicy.assumed_frees;
+    if (frees[step] - kLeakPolicy.stray_frees > max_mortality * survival) {
       // A cache frees nothing young, so objects must be safe at every age past the horizon.
       horizon.reset();
       least_mortality = max_mortality;
-    } else if (oldest - age >= kLeastSupply * window && risked < least_mortality * survival) {
+    } else if (oldest - age >= kLeakPolicy.least_supply * window &&
+               risked < least_mortality * survival) {
       horizon = age;
       least_mortality = risked / survival;
     }
@@ -82,8 +54,9 @@ bool has_onset(Cohorts all, double span, double horizon, double window) {
   const auto rate_between = [&](double oldest, double youngest) {
     return sum_of(aged_between(all, oldest, youngest), &Cohort::weight) / (oldest - youngest);
   };
-  const double before = std::min(3 * span, all.front().age - kStartUp * window);
-  return before > 1.1 * span && rate_between(span, horizon) > kOnset * rate_between(before, span);
+  const double before = std::min(3 * span, all.front().age - kLeakPolicy.pool_set_up * window);
+  return before > 1.1 * span &&
+         rate_between(span, horizon) > kLeakPolicy.onset * rate_between(before, span);
 }
 
 // The objects that are older than the horizon, over the period in which they were created.
@@ -111,24 +84,36 @@ class Survivors {
   const Supply& supply() const { return supply_; }
   double longest_pause() const { return longest_pause_; }
 
-  // Whether they came in several spells, for long enough, and are still coming.
-  bool keep_coming(double window) const {
-    if (later_.empty() || later_.front().age - later_.back().age < 0.7 * kLeastSupply * window)
-      return false;
+  // Absent if they came in several spells, for long enough, and are still coming.
+  std::optional<Acquittal> doubt_supply(double window, bool is_standing) const {
+    const LeakPolicy& policy = kLeakPolicy;
+    if (later_.empty()) return {{Rule::few_spells, 0, policy.least_even_spells}};
     const double first_pause = old_.front().age - later_.front().age;
-    const bool is_even = std::max(first_pause, longest_pause_) <= kLongestEvenPause * period_;
-    // Younger objects may yet be freed, but if there are none, the supply has ended.
+    const bool is_even =
+        std::max(first_pause, longest_pause_) <= policy.longest_even_pause * period_;
+    const double least_spells =
+        is_even || is_standing ? policy.least_even_spells : policy.least_spells;
+    if (spells() < least_spells) return {{Rule::few_spells, spells(), least_spells}};
+    const double lasted = later_.front().age - later_.back().age;
+    const double least = 0.7 * policy.least_supply * window;
+    if (lasted < least) return {{Rule::short_supply, lasted, least}};
+    // A later span begins with the supply.
+    if (first_pause > std::max(period_ / 5, policy.silence_in_pauses * longest_pause_))
+      return Acquittal();
+    // Younger objects may yet be freed, but if there are none, nothing has come.
     const double silence = std::max(later_.back().age - horizon_, all_.back().age);
-    return spells() >= (is_even ? kLeastEvenSpells : kLeastSpells) &&
-           first_pause <= std::max(period_ / 5, kSilenceInPauses * longest_pause_) &&
-           silence <= std::max(kLeastSilence * window, kSilenceInPauses * longest_pause_);
+    const double longest =
+        std::max(policy.least_silence * window, policy.silence_in_pauses * longest_pause_);
+    if (silence > longest) return {{Rule::supply_ended, silence, longest}};
+    return std::nullopt;
   }
+
+  double per_second(double in_a_bin) const { return in_a_bin * kSupplyBins / period_; }
 
   // Only for survivors that keep coming.
   Leak measure() const {
     const double in_a_bin = current_rate(supply_);
-    Leak leak{.objects_per_second = in_a_bin * kSupplyBins / period_,
-              .duration = old_.front().true_age};
+    Leak leak{.objects_per_second = per_second(in_a_bin), .duration = old_.front().true_age};
     // The leak is taken to run among the first and the youngest objects too, if there are enough.
     const double usual = std::min(in_a_bin, mean_from(supply_, kStartUpBins));
     const double first = sum_of(old_.first(old_.size() - later_.size()), &Cohort::objects);
@@ -151,9 +136,9 @@ class Survivors {
   }
 
  private:
-  std::size_t spells() const {
+  double spells() const {
     const double longest_spell = (later_.front().age - horizon_) / 12;
-    std::size_t count = 0;
+    double count = 0;
     double began = HUGE_VAL;
     for (const Cohort& cohort : later_) {
       if (began - cohort.age < longest_spell) continue;
@@ -185,49 +170,100 @@ class Survivors {
 };
 
 // Where ids are reused, a new object can hide behind an old one's age, so the count must rise too.
-bool has_risen(const Level& level, double rate, double longest_pause, double window) {
-  return level.swing() >= rate * (Level::kSpan * window - 2 * longest_pause) / 3;
+std::optional<Acquittal> doubt_rise(const Level& level, double rate, double longest_pause,
+                                    double window) {
+  const double least = rate * (Level::kSpan * window - 2 * longest_pause) / 3;
+  if (level.swing() >= least) return std::nullopt;
+  return {{Rule::level_count, level.swing(), least}};
 }
 
 // Whether the new objects only take the place of those from start-up, or from before the exporter.
 bool is_replacement(const LeakEvidence& evidence, const Leak& leak, double window) {
   const double share = evidence.freed.drain_rate(window) / leak.objects_per_second;
   const bool is_same_count =
-      std::abs(evidence.freed.drained() - leak.objects) < kSameCount * leak.objects;
-  const double factor = is_same_count ? 2 * kSameRate : kSameRate;
+      std::abs(evidence.freed.drained() - leak.objects) < kLeakPolicy.same_count * leak.objects;
+  const double factor = (is_same_count ? 2 : 1) * kLeakPolicy.same_rate;
   return (is_same_count || !evidence.is_leaking) && share > 1 / factor && share < factor;
 }
 
-}  // namespace
+Acquittal without_horizon(Cohorts cohorts, const Frees& frees) {
+  const auto oldest_freed = std::ranges::find_if(frees, [](double weight) { return weight < 1; });
+  const double age = Lifetimes::age_of_step(static_cast<std::size_t>(oldest_freed - frees.begin()));
+  const double oldest = cohorts.front().true_age;
+  if (oldest_freed != frees.begin() && 4 * age > oldest) return {Rule::frees_old_ones, age, oldest};
+  return {Rule::few_survivors, sum_of(cohorts, &Cohort::true_objects), oldest};
+}
 
-std::optional<Leak> judge_leak(Cohorts cohorts, const LeakEvidence& evidence, bool reuses_ids,
-                               double window) {
-  if (cohorts.size() <= kLeastEvenSpells) return std::nullopt;
-  const Frees frees = evidence.freed.at_or_after();
-  const Standard& standard = evidence.is_leaking ? kToStand : kToBegin;
-  // First the owner's whole life, and then ever shorter ends of it, for a leak that began late.
-  for (int step = 0;; ++step) {
-    const double span = cohorts.front().age * std::exp2(-step / 4.0);
-    const Cohorts recent = aged_between(cohorts, span, 0);
-    if (span <= window || recent.size() <= kLeastEvenSpells) break;
-    const auto horizon = horizon_of(recent, frees, window, standard.max_mortality);
-    if (!horizon || (step > 0 && !has_onset(cohorts, span, *horizon, window))) continue;
+struct Trial {
+  Cohorts all;
+  const LeakEvidence& evidence;
+  bool reuses_ids = false;
+  double window = 0;
+  Frees frees = evidence.freed.at_or_after();
+
+  // Judges the objects that are no older than `span`.
+  LeakVerdict judge(double span) const {
+    const LeakPolicy& policy = kLeakPolicy;
+    const bool is_standing = evidence.is_leaking;
+    const Cohorts recent = aged_between(all, span, 0);
+    if (static_cast<double>(recent.size()) <= policy.least_even_spells) return Acquittal();
+    const bool is_whole = recent.size() == all.size();
+    const auto horizon = horizon_of(recent, frees, window,
+                                    is_standing ? policy.mortality_to_stand : policy.mortality);
+    if (!horizon) return is_whole ? without_horizon(recent, frees) : Acquittal();
+    if (!is_whole && !has_onset(all, span, *horizon, window)) return Acquittal();
     const Survivors survivors(recent, *horizon);
-    if (!survivors.keep_coming(window) ||
-        evidence_of_lasting_rate(survivors.supply()) < standard.least_trend) {
-      continue;
+    if (const auto doubt = survivors.doubt_supply(window, is_standing)) return *doubt;
+    if (const auto rates = dying_away(survivors.supply(), is_standing)) {
+      return Acquittal{Rule::slowing, survivors.per_second(rates->later),
+                       survivors.per_second(rates->earlier)};
     }
-    if (!evidence.is_leaking && span < kPatience * window && is_slowing(survivors.supply()))
-      continue;
     Leak leak = survivors.measure();
-    if (is_replacement(evidence, leak, window) ||
-        (reuses_ids &&
-         !has_risen(evidence.level, leak.objects_per_second, survivors.longest_pause(), window)))
-      continue;
+    if (is_replacement(evidence, leak, window))
+      return Acquittal{Rule::replacement, leak.objects_per_second,
+                       evidence.freed.drain_rate(window)};
+    if (const auto doubt =
+            doubt_rise(evidence.level, leak.objects_per_second, survivors.longest_pause(), window);
+        doubt && reuses_ids) {
+      return *doubt;
+    }
     if (frees[0] > 0) leak.longest_lifetime = horizon;
     return leak;
   }
-  return std::nullopt;
+};
+
+}  // namespace
+
+std::optional<Leak> through_a_lull(Leak before, const Acquittal& now, Cohorts cohorts,
+                                   double elapsed, double window) {
+  const double freed =
+      std::reduce(before.ages.begin(), before.ages.end()) - sum_of(cohorts, &Cohort::true_objects);
+  const double lasted = before.duration - before.lull;
+  before.duration += elapsed;
+  before.lull += elapsed;
+  const bool is_cache = now.rule == Rule::frees_old_ones || now.rule == Rule::replacement;
+  if (is_cache || 2 * freed > before.objects ||
+      before.lull >
+          std::min(kLeakPolicy.lull_in_durations * lasted, kLeakPolicy.longest_lull * window))
+    return std::nullopt;
+  return before;
+}
+
+LeakVerdict judge_leak(Cohorts cohorts, const LeakEvidence& evidence, bool reuses_ids,
+                       double window) {
+  if (static_cast<double>(cohorts.size()) <= kLeakPolicy.least_even_spells) return Acquittal();
+  const double oldest = cohorts.front().age;
+  if (oldest <= window) return Acquittal{Rule::too_young, oldest, window};
+  const Trial trial{cohorts, evidence, reuses_ids, window};
+  Acquittal furthest;
+  // First the owner's whole life, and then ever shorter ends of it, for a leak that began late.
+  for (int step = 0; oldest * std::exp2(-step / 4.0) > window; ++step) {
+    LeakVerdict verdict = trial.judge(oldest * std::exp2(-step / 4.0));
+    const auto* const acquittal = std::get_if<Acquittal>(&verdict);
+    if (acquittal == nullptr) return verdict;
+    if (acquittal->rule > furthest.rule) furthest = *acquittal;
+  }
+  return furthest;
 }
 
 }  // namespace rdma

@@ -61,7 +61,8 @@ void LeakWatch::judge(std::uint32_t walk_before, std::uint32_t now, const Proces
     for (const auto& [first_seen, objects] : batches)
       freed.add(first_seen, walk_before, objects, window_);
   }
-  verdicts_.clear();
+  const Verdicts before = std::exchange(verdicts_, {});
+  acquittals_.clear();
   for (const auto& [owner, slots] : std::exchange(alive_, {})) {
     const std::vector<Cohort> cohorts = cohorts_of(slots, now);
     // Most owners never free or leak anything, and nothing is kept for them.
@@ -69,9 +70,18 @@ void LeakWatch::judge(std::uint32_t walk_before, std::uint32_t now, const Proces
     const auto found = evidence_.find(owner);
     LeakEvidence& evidence = found != evidence_.end() ? found->second : none;
     evidence.level.add(now, sum_of(cohorts, &Cohort::true_objects), window_);
-    const auto leak = judge_leak(cohorts, evidence, reuses_ids_, window_);
-    if (!leak) continue;
-    verdicts_[owner] = std::make_shared<const Leak>(*leak);
+    LeakVerdict verdict = judge_leak(cohorts, evidence, reuses_ids_, window_);
+    if (std::holds_alternative<Acquittal>(verdict) && before.contains(owner)) {
+      const auto kept = through_a_lull(*before.at(owner), std::get<Acquittal>(verdict), cohorts,
+                                       std::max(1.0 * now - walk_before, 1.0), window_);
+      if (kept) verdict = *kept;
+    }
+    if (const auto* const acquittal = std::get_if<Acquittal>(&verdict)) {
+      if (acquittal->rule != Acquittal::Rule::few_arrivals)
+        acquittals_.emplace_back(owner, *acquittal);
+      continue;
+    }
+    verdicts_[owner] = std::make_shared<const Leak>(std::get<Leak>(verdict));
     evidence_of(owner, slots.begin()->second.first_seen);
   }
   for (auto& [owner, evidence] : evidence_) evidence.is_leaking = verdicts_.contains(owner);

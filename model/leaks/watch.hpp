@@ -14,6 +14,7 @@ namespace rdma {
 class LeakWatch {
  public:
   using Verdicts = std::map<OwnerId, std::shared_ptr<const Leak>>;
+  using Acquittals = std::vector<std::pair<OwnerId, Acquittal>>;
 
   explicit LeakWatch(Duration window) : window_(Seconds(window).count()) {}
 
@@ -28,6 +29,8 @@ class LeakWatch {
   void judge(std::uint32_t walk_before, std::uint32_t now, const ProcessTable& processes);
 
   const Verdicts& verdicts() const { return verdicts_; }
+  // Without those for few arrivals, which are most.
+  const Acquittals& acquittals() const { return acquittals_; }
   bool has_verdict() const {
     return std::ranges::any_of(evidence_, [](const auto& one) { return one.second.is_leaking; });
   }
@@ -61,6 +64,7 @@ class LeakWatch {
   Gaps gaps_;
   bool reuses_ids_ = false;
   Verdicts verdicts_;
+  Acquittals acquittals_;
   // judge() empties these.
   std::map<OwnerId, std::map<std::uint32_t, double>> freed_;  // by first sighting
   std::map<OwnerId, std::map<std::uint32_t, Slot>> alive_;

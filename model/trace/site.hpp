@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rdma {
@@ -26,12 +27,17 @@ struct CallFrame {
   }
 };
 
+// Whether the file is part of UCX, libfabric, MPI, NCCL or the like, which call verbs for others.
+bool is_communication_library(std::string_view file);
+
 // The path by which a program came to create an object, from the caller of the verb outwards.
 struct CallSite {
   std::uint64_t id = 0;  // the same in every process that runs this code
   std::vector<CallFrame> frames;
 
-  // Such as "handle_timeout server.c:14", or "server+0x11d9".
+  // The position of the application's first frame, or 0 if the stack has none.
+  std::size_t first_own_frame() const;
+  // That frame, such as "handle_timeout server.c:14", or "server+0x11d9".
   std::string label() const;
 
   template <typename Archive>

@@ -10,10 +10,12 @@ constexpr Duration kUnclaimed = std::chrono::minutes(15);
 
 }  // namespace
 
-void TraceLog::set_status(std::vector<TraceFeature> features, std::uint64_t lost_events) {
+void TraceLog::set_status(std::vector<TraceFeature> features, std::uint64_t lost_events,
+                          std::uint64_t dropped_samples) {
   const std::lock_guard lock(mutex_);
   features_ = std::move(features);
   lost_in_kernel_ = lost_events;
+  dropped_samples_ = dropped_samples;
 }
 
 SiteRef TraceLog::share(CallSite site) {
@@ -103,6 +105,15 @@ TraceLog::Births TraceLog::take_births(std::uint32_t device, std::string_view ki
   return node ? std::move(node.mapped().value) : Births();
 }
 
+void TraceLog::give_back_births(std::uint32_t device, std::string_view kind, Births births,
+                                Time now) {
+  if (births.empty()) return;
+  const std::lock_guard lock(mutex_);
+  Dated<Births>& waiting = births_[{device, std::string(kind)}];
+  waiting.value.merge(births);
+  waiting.time = now;
+}
+
 std::shared_ptr<const TraceLog::Untracked> TraceLog::untracked() const {
   const std::lock_guard lock(mutex_);
   return untracked_;
@@ -128,6 +139,7 @@ std::optional<TraceView> TraceLog::view(const std::map<std::uint32_t, std::strin
   const std::lock_guard lock(mutex_);
   if (features_.empty()) return std::nullopt;
   TraceView view{features_, lost_in_kernel_ + lost_here_, failures()};
+  view.dropped_samples = dropped_samples_;
   std::erase_if(view.failures, [&](const FailedCalls& calls) {
     return !calls.device.empty() && !wants_device(calls.device);
   });

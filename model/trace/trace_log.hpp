@@ -34,7 +34,8 @@ class TraceLog {
   using Births = std::unordered_map<std::uint32_t, std::shared_ptr<const Birth>>;  // by nldev id
   using Untracked = std::map<std::uint32_t, std::vector<UntrackedObjects>>;        // by device
 
-  void set_status(std::vector<TraceFeature> features, std::uint64_t lost_events);
+  void set_status(std::vector<TraceFeature> features, std::uint64_t lost_events,
+                  std::uint64_t dropped_samples);
   // Gives the same pointer for as long as anything refers to the site.
   SiteRef share(CallSite site);
   void add_failures(FailedCalls calls, Time now);
@@ -48,6 +49,8 @@ class TraceLog {
 
   // Call before a walk of that table, which then sees each of these objects that still lives.
   Births take_births(std::uint32_t device, std::string_view kind);
+  // For a walk that has failed.
+  void give_back_births(std::uint32_t device, std::string_view kind, Births births, Time now);
   // Null unless objects are traced.
   std::shared_ptr<const Untracked> untracked() const;
   // Has the creations on `devices`, and the failures on any that is wanted, present or not. Absent
@@ -79,6 +82,7 @@ class TraceLog {
   std::vector<TraceFeature> features_;
   std::uint64_t lost_in_kernel_ = 0;
   std::uint64_t lost_here_ = 0;
+  std::uint64_t dropped_samples_ = 0;
   std::map<std::uint64_t, std::weak_ptr<const CallSite>> sites_;
   CappedCounts<Key, FailedCalls> failures_{kMaxFailureSeries};
   // Apart, so that harmless failures cannot crowd these out.

@@ -78,6 +78,7 @@ struct TraceView {
   std::vector<FailedCalls> failures;  // the latest first
   std::vector<CreatedObjects> creations;
   std::map<std::string, Histogram> registration_times;  // by device
+  std::uint64_t dropped_samples = 0;                    // of stacks
 };
 
 }  // namespace rdma

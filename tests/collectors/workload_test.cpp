@@ -78,12 +78,13 @@ TEST_CASE("On cgroup v1, the hierarchy that tells most is used") {
       "5:rdma:/tenant\n4:freezer:/slurm/uid_7/job_41/step_0\n"
       "1:name=systemd:/system.slice/slurmd.service\n0::/system.slice/slurmd.service\n";
   CHECK(workload_of_process(hybrid).hpc_job == "41");
-  CHECK(rdma_cgroup_of(hybrid).mount + rdma_cgroup_of(hybrid).path == "fs/cgroup/rdma/tenant");
+  CHECK(cgroup_of(hybrid, "rdma").mount + cgroup_of(hybrid, "rdma").path ==
+        "fs/cgroup/rdma/tenant");
   CHECK(workload_of_process("2:cpu:/\n0::/a:b\n").cgroup == "/a:b");
   CHECK(workload_of_process("nonsense").cgroup.empty());
-  CHECK(rdma_cgroup_of("0::/../../other\n").path.empty());
-  CHECK(rdma_cgroup_of("0::/a/../../other\n").path.empty());
-  CHECK(rdma_cgroup_of("0::/a/..b\n").path == "/a/..b");
+  CHECK(cgroup_of("0::/../../other\n", "rdma").path.empty());
+  CHECK(cgroup_of("0::/a/../../other\n", "rdma").path.empty());
+  CHECK(cgroup_of("0::/a/..b\n", "rdma").path == "/a/..b");
 }
 
 TEST_CASE("Names of pods and containers come from the log directories") {

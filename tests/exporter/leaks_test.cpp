@@ -5,6 +5,7 @@
 #include "exporter/views/leak_text.hpp"
 #include "exporter/views/page/page.hpp"
 #include "exporter/views/verdict.hpp"
+#include "model/leaks/queue_buffers.hpp"
 #include "tests/support/scene.hpp"
 
 namespace rdma {
@@ -16,17 +17,20 @@ struct LeakScene : Scene {
     host->files[fmt::format("proc/{}/cgroup", pid)] = "0::/slurm/uid_7/job_" + job + "/step_0\n";
   }
 
-  void set_memory(std::uint32_t pid, std::uint64_t pinned_kib, std::uint64_t limit) {
+  void set_memory(std::uint32_t pid, std::uint64_t pinned_kib, std::uint64_t limit,
+                  std::uint64_t resident_kib = 5000) {
     host->files[fmt::format("proc/{}/status", pid)] =
-        fmt::format("Tgid:\t{}\nUid:\t7\t7\t7\t7\nVmPin:\t {} kB\n", pid, pinned_kib);
+        fmt::format("Tgid:\t{}\nUid:\t7\t7\t7\t7\nVmPin:\t {} kB\nVmRSS:\t {} kB\n", pid,
+                    pinned_kib, resident_kib);
     host->files[fmt::format("proc/{}/limits", pid)] =
         fmt::format("Max locked memory {0} {0} bytes\n", limit);
   }
 
   // Each maker gives one object every five minutes, for two hours.
   View leak(const nldev::Table& table, const std::vector<std::string>& makers) {
-    for (int step = 0; step < 24; ++step) {
+    for (std::uint64_t step = 0; step < 24; ++step) {
       for (const std::string& maker : makers) host->add(device, table, 1, maker);
+      if (each_step) each_step(step + 1);
       scraper().scrape();
       host->advance(std::chrono::minutes(5));
     }
@@ -36,6 +40,8 @@ struct LeakScene : Scene {
   View leak_mrs(std::uint64_t bytes) {
     return leak(nldev::kMrTable, {made_by(100) + of_length(bytes)});
   }
+
+  std::function<void(std::uint64_t)> each_step;  // gets the number of steps so far
 };
 
 constexpr double kOneInFiveMinutes = 1.0 / 300;
@@ -75,14 +81,44 @@ TEST_CASE_METHOD(LeakScene, "The time left is that of the limit that binds first
     std::tie(limit, objects_left) = std::tuple("mr_bytes", 100);
   }
   SECTION("the memlock limit") {
-    set_memory(100, 24 * 1024UL, 74 * kMiB);
+    each_step = [&](std::uint64_t mrs) { set_memory(100, mrs * 1024, 74 * kMiB); };
     std::tie(limit, objects_left) = std::tuple("memlock", 50);
   }
-  SECTION("a tiny MR pins a whole page") {
-    set_memory(100, 24 * 4UL, 44 * 4096UL);
+  SECTION("a tiny MR pins a whole page, of whatever size") {
+    each_step = [&](std::uint64_t mrs) { set_memory(100, mrs * 64, 44 * 65536UL); };
     std::tie(limit, bytes, objects_left) = std::tuple("memlock", 64, 20);
   }
-  SECTION("GPU or ODP memory is not pinned") { set_memory(100, 8, 2 * kMiB); }
+  SECTION("GPU or ODP memory is not pinned, though a pool is") {
+    set_memory(100, 90 * 1024UL, 99 * kMiB);
+  }
+  SECTION("memory.max further up, without the page cache") {
+    host->files["sys/fs/cgroup/job/memory.max"] = std::to_string(64 * kMiB) + "\n";
+    host->files["sys/fs/cgroup/job/memory.current"] = std::to_string(64 * kMiB) + "\n";
+    const bool is_new_memory = GENERATE(true, false);
+    each_step = [&, is_new_memory](std::uint64_t mrs) {
+      const std::uint64_t resident = is_new_memory ? mrs : 24;
+      set_memory(100, mrs * 1024, kMiB * kMiB, resident * 1024);
+      host->files["sys/fs/cgroup/job/memory.stat"] =
+          fmt::format("anon 1\ninactive_file {}\n", (64 - resident) * kMiB);
+    };
+    if (is_new_memory) std::tie(limit, objects_left) = std::tuple("memory", 40);
+  }
+  SECTION("the host's memory") {
+    each_step = [&](std::uint64_t mrs) {
+      set_memory(100, mrs * 1024, kMiB * kMiB, mrs * 1024);
+      host->files["proc/meminfo"] =
+          fmt::format("MemTotal: 999999 kB\nMemAvailable: {} kB\n", (324 - mrs) * 1024);
+    };
+    std::tie(limit, objects_left) = std::tuple("memory", 300);
+  }
+  SECTION("the mappings that ibv_fork_init() splits") {
+    host->files["proc/sys/vm/max_map_count"] = "108\n";
+    each_step = [&](std::uint64_t mrs) {
+      set_memory(100, mrs * 1024, kMiB * kMiB);
+      host->files["proc/100/maps"] = std::string(2 * mrs, '\n');
+    };
+    std::tie(limit, objects_left) = std::tuple("mappings", 30);
+  }
   SECTION("the limit of a cgroup further up") {
     host->files["sys/fs/cgroup/job/rdma.max"] = "mlx5_0 hca_handle=max hca_object=64\n";
     host->files["sys/fs/cgroup/job/rdma.current"] = "mlx5_0 hca_handle=1 hca_object=24\n";
@@ -91,6 +127,35 @@ TEST_CASE_METHOD(LeakScene, "The time left is that of the limit that binds first
   const Sums left = leak_mrs(bytes).sum_by(kTimeLeft, "limit");
   REQUIRE(left.size() == 1);
   CHECK(left.at(limit) == about(objects_left / kOneInFiveMinutes));
+}
+
+TEST_CASE_METHOD(LeakScene, "No time left is given that needs memory which cannot be seen") {
+  host->devices[device].summary_limits = {{"mr", 1U << 24U}};
+  const View view = leak_mrs(1U << 20U);
+  CHECK(!view.sum(kTimeLeft));
+  CHECK_THAT(render_leaks(leak_report_of(view.typed()), 1, {}),
+             has_text("no limit is known (not seen: memory, mappings)") &&
+                 has_text("Not known: tracing is off (--trace)"));
+}
+
+TEST_CASE_METHOD(LeakScene, "A process that is asked about is told why it has no verdict") {
+  host->add(device, nldev::kPdTable, 3, made_by(100));
+  const JudgedView view = leak_mrs(4096).typed();
+  CHECK(leak_report_of(view).cleared.empty());
+  const LeakReport report = parse_leaks_json(leaks_json(leak_report_of(view, {100}))).value();
+  CHECK_THAT(render_leaks(report, 1, {}),
+             has_text("pd         3 held. They were first seen at no more than 4 different times"));
+  CHECK(report.cleared.size() == 1);
+}
+
+TEST_CASE("On irdma, the buffers of leaked queues are no second leak") {
+  const double mrs = GENERATE(1, 9);
+  const std::string driver = GENERATE("ice", "mlx5_core");
+  DeviceView view{.info = DeviceInfo{.driver = driver}};
+  view.leaks = {{.kind = "qp", .leak = {.objects_per_second = 1}},
+                {.kind = "mr", .leak = {.objects_per_second = mrs}}};
+  acquit_queue_buffers(view);
+  CHECK(view.leaks.size() == (driver == "ice" && mrs == 1 ? 1 : 2));
 }
 
 TEST_CASE_METHOD(LeakScene, "Two leaks reach the device's limit together") {

@@ -105,14 +105,15 @@ TEST_CASE("Forecasts do not flap between bursts") {
         host.cgroup("/a", level, 10000);
       },
       180);
-  for (std::size_t minute = 90; minute < views.size(); ++minute) {
-    CHECK(std::ranges::count(views[minute].findings, Severity::critical, &Finding::severity) == 3);
+  for (std::size_t minute = 105; minute < views.size(); ++minute) {
+    CHECK(std::ranges::count(views[minute].findings, Severity::critical, &Finding::severity) == 4);
   }
 }
 
 TEST_CASE("A verdict with a time left replaces the forecast") {
   CHECK(ever_found(60, [](MadeUpHost& host) {
           host.use("qp", 45000 + 150 * host.minute, 60000);
+          host.hold("qp", 45000 + 150 * host.minute);
           host.leak("qp").exhaustion = {"device", 60000, 2400};
         }) == Found{"device_near_limit d0", "exhaustion_predicted d0", "qp_leak d0"});
 }

@@ -18,14 +18,14 @@ double growing_level(const MadeUpHost& host) {
 Story story_of_leak(const char* kind, const std::string& resource, const std::string& noun) {
   const auto script = [resource](MadeUpHost& host) {
     host.hold("cq", 100 * host.minute + 1);
-    if (host.is_bad) host.leak(resource).exhaustion = {"device", 9000, 18000};
+    if (host.is_bad) host.leak(resource).exhaustion = {"device", 9000, 12600};
   };
   return {kind,
           3,
           script,
           {{of_app({{"device", "d0"}, {"resource", resource}}),
             "app (pid 7, job/42) on n1 leaks 900 " + noun +
-                " an hour on d0. It will reach the device limit in 5h 0m 0s."}}};
+                " an hour on d0. It will reach the device limit in 3h 30m 0s."}}};
 }
 
 void leak_bytes(MadeUpHost& host, double seconds_left) {
@@ -75,6 +75,7 @@ std::vector<Story> stories_of_owners() {
       {"cgroup_exhaustion_predicted",
        60,
        [](MadeUpHost& host) {
+         host.hold("qp", 30 * host.minute + 1);
          if (host.is_bad) host.leak("qp");
          host.cgroup("/slurm/job_42", 30 * host.minute, 3600);
        },
@@ -103,8 +104,29 @@ std::vector<Story> stories_of_owners() {
        3,
        [](MadeUpHost& host) { leak_bytes(host, host.is_bad ? 5400 : 18000); },
        {{of_app({{"device", "d0"}, {"resource", "mr_bytes"}, {"limit", "memlock"}}),
-         "app (pid 7, job/42) on n1 leaks mr_bytes on d0, and will reach the memlock limit in 1h "
+         "app (pid 7, job/42) on n1 keeps adding mr_bytes on d0, and will reach the memlock limit "
+         "in 1h "
          "30m 0s."}}},
+      {"growth_toward_limit",
+       80,
+       [](MadeUpHost& host) { host.pin(1000 * host.minute, host.is_bad ? 320000 : 1e7); },
+       {{of_app({{"device", "d0"}, {"resource", "mr_bytes"}, {"limit", "memlock"}}),
+         "app (pid 7, job/42) on n1 keeps adding mr_bytes on d0, and will reach the memlock limit "
+         "in 4h 0m 0s."}}},
+      {"process_near_limit",
+       6,
+       [](MadeUpHost& host) {
+         host.hold("mr", 5);
+         host.view.os_limits = {
+             {limit::kMappings, "", {kAppPid}, host.is_bad ? 54000 : 900, 60000}};
+       },
+       {{of_app({{"limit", "mappings"}}),
+         "app (pid 7, job/42) on n1 is at 90% of its mappings limit."}}},
+      {"memory_not_seen", 0,
+       [](MadeUpHost& host) {
+         host.hold("mr", 5);
+         if (host.is_bad) host.view.os_limits = {{limit::kMemory}};
+       }},
       {"qps_in_error",
        16,
        [](MadeUpHost& host) { host.hold("qp", host.is_bad ? 30 : 19, 6); },

@@ -27,7 +27,7 @@ void fuzz(std::string_view input) {
            "a workload's names are not made up");
   }
   insist(is_part(job_in_step_title(input)), "a job is not made up");
-  insist((rdma_cgroup_of(input).path + "/").find("/../") == std::string::npos,
+  insist((cgroup_of(input, "rdma").path + "/").find("/../") == std::string::npos,
          "a cgroup's path stays below its mount");
   for (const std::string& text : {printable(input), TerminalText(input).text}) {
     insist(utf8::is_valid(text), "printable text is UTF-8");

@@ -11,6 +11,8 @@ std::vector<Family> mixed_families();
 std::vector<Family> first_blind_families();
 std::vector<Family> second_blind_families();
 std::vector<Family> third_blind_families();
+std::vector<Family> fourth_leaking_families();
+std::vector<Family> fourth_healthy_families();
 
 struct FamilySet {
   std::string_view name;
@@ -18,11 +20,10 @@ struct FamilySet {
 };
 
 inline std::vector<FamilySet> family_sets() {
-  return {{"basic", basic_families()},
-          {"mixed", mixed_families()},
-          {"first", first_blind_families()},
-          {"second", second_blind_families()},
-          {"third", third_blind_families()}};
+  return {{"basic", basic_families()},          {"mixed", mixed_families()},
+          {"first", first_blind_families()},    {"second", second_blind_families()},
+          {"third", third_blind_families()},    {"fourth", fourth_leaking_families()},
+          {"fourth", fourth_healthy_families()}};
 }
 
 }  // namespace rdma::histories

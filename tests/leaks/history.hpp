@@ -10,12 +10,15 @@
 
 namespace rdma::histories {
 
-inline constexpr double kMinute = 60, kHour = 3600, kEnd = 6 * kHour, kNever = 1e18;
+inline constexpr double kMinute = 60, kHour = 3600, kNever = 1e18;
+// How long a history is, unless its family says otherwise, and how long it can be.
+inline constexpr double kEnd = 6 * kHour, kLongest = 30 * kHour;
 
 // Seconds since the process started.
 struct Life {
   double born;
   double freed = kNever;
+  double bytes = 4096;
 };
 
 // One owner's objects of one kind, in any order.
@@ -26,6 +29,7 @@ struct Family {
   std::string_view name;
   bool leaks;
   History (*make)(Random&);
+  double end = kEnd;
 };
 
 // The draws use the generator's raw output, so every standard library gives the same histories.
@@ -68,7 +72,7 @@ inline std::vector<double> arrivals(Random& random, double rate, double from = 0
                                     double until = kEnd) {
   std::vector<double> times;
   double now = from + exponential(random, 1 / rate);
-  while (now < std::min(until, kEnd)) {
+  while (now < std::min(until, kLongest)) {
     times.push_back(now);
     now += exponential(random, 1 / rate);
   }
@@ -80,7 +84,7 @@ inline std::vector<double> ticks(Random& random, double period, double jitter, d
                                  double until = kEnd) {
   std::vector<double> times;
   double now = from + jittered(random, period, jitter);
-  while (now < std::min(until, kEnd)) {
+  while (now < std::min(until, kLongest)) {
     times.push_back(now);
     now += jittered(random, period, jitter);
   }
@@ -93,10 +97,8 @@ inline double next_after(const std::vector<double>& times, double now) {
   return next == times.end() ? kNever : *next;
 }
 
-// Records one object, leaving out whatever happens after the end.
-inline void add_life(History& history, double born, double freed = kNever) {
-  if (born >= kEnd) return;
-  history.push_back({born, freed > kEnd ? kNever : std::max(born, freed)});
+inline void add_life(History& history, double born, double freed = kNever, double bytes = 4096) {
+  history.push_back({born, std::max(born, freed), bytes});
 }
 
 // Objects made within `spread` seconds of `start` and freed together.

@@ -1,6 +1,6 @@
-// Scores the leak verdict on seeded histories, and prints the table of docs/leak-method.md.
+// Scores the verdicts and the alarms on seeded histories, for the table of docs/leak-method.md.
 //
-//   rdma-leak-score FIRST_SEED SEEDS [basic|mixed|first|second|third]...
+//   rdma-leak-score FIRST_SEED SEEDS [basic|mixed|first|second|third|fourth]...
 
 #include <fmt/core.h>
 
@@ -11,30 +11,12 @@ namespace {
 
 using namespace rdma::histories;
 
-struct Score {
-  int runs = 0;
-  int at_end = 0;
-  int verdicts = 0;
-  double seconds_accused = 0;
-  std::vector<double> first_verdicts;
-
-  void add(const Outcome& outcome) {
-    ++runs;
-    at_end += outcome.at_end ? 1 : 0;
-    verdicts += outcome.verdicts;
-    seconds_accused += outcome.seconds_accused;
-    if (outcome.first_verdict) first_verdicts.push_back(*outcome.first_verdict);
-  }
-
-  void print(std::string_view name, bool leaks) {
-    std::sort(first_verdicts.begin(), first_verdicts.end());
-    const auto ever = first_verdicts.size();
-    fmt::print("| {} | {} | {} of {} | {} | {} | {} | {:.1f}% |\n", name,
-               leaks ? "leak" : "healthy", at_end, runs, ever, verdicts,
-               ever == 0 ? "" : fmt::format("{:.0f} min", first_verdicts[ever / 2] / kMinute),
-               100 * seconds_accused / kEnd / runs);
-  }
-};
+void print_row(std::string_view name, bool leaks, const Score& score) {
+  fmt::print("| {} | {} | {} of {} | {} | {} | {:.1f}% | {} | {} of {} |\n", name,
+             leaks ? "leak" : "healthy", score.named, score.runs, score.ever_named,
+             score.interrupted, 100 * score.share_accused / score.runs, score.alarmed,
+             score.in_time, score.at_a_limit);
+}
 
 }  // namespace
 
@@ -43,26 +25,22 @@ int main(int count, char** arguments) try {
   const auto first_seed = static_cast<unsigned>(std::stoul(words.at(1)));
   const auto seeds = static_cast<unsigned>(std::stoul(words.at(2)));
   fmt::print(
-      "| Family | Truth | Verdict at 6 h | Ever | Verdicts begun | First, median | Time accused |\n"
-      "|---|---|---|---|---|---|---|\n");
+      "| Family | Truth | Verdict at the end | Ever | Interrupted | Time with a verdict | Alarm "
+      "for "
+      "15 min | Alarm in time |\n|---|---|---|---|---|---|---|---|\n");
   std::array<Score, 2> totals;
   for (const auto& [set, families] : family_sets()) {
     if (count > 3 && std::count(words.begin(), words.end(), set) == 0) continue;
     for (const Family& family : families) {
       Score score;
-      for (unsigned seed = first_seed; seed < first_seed + seeds; ++seed) {
-        std::seed_seq mixed{seed, static_cast<unsigned>(&family - families.data())};
-        Random random(mixed);
-        const History history = family.make(random);
-        const Outcome outcome = run_trial(history, random_conditions(random), random);
-        score.add(outcome);
-        totals.at(family.leaks ? 1 : 0).add(outcome);
-      }
-      score.print(fmt::format("{}: {}", set, family.name), family.leaks);
+      for (unsigned seed = first_seed; seed < first_seed + seeds; ++seed)
+        score.add_trial(family, seed);
+      totals.at(family.leaks ? 1 : 0) += score;
+      print_row(fmt::format("{}: {}", set, family.name), family.leaks, score);
     }
   }
-  totals[1].print("All", true);
-  totals[0].print("All", false);
+  print_row("All", true, totals[1]);
+  print_row("All", false, totals[0]);
   return 0;
 } catch (const std::exception& error) {
   std::ignore = std::fputs(error.what(), stderr);

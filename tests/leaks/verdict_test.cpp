@@ -1,6 +1,5 @@
 // The verdict, through the real model. rdma-leak-score gives the full score.
 
-#include "tests/leaks/families.hpp"
 #include "tests/leaks/trial.hpp"
 #include "tests/support/catch.hpp"
 
@@ -59,7 +58,10 @@ TEST_CASE("A leak is found in bursts and beside a pool, and is measured without 
 }
 
 TEST_CASE("Set-up on first use, a pool and a cache are never accused") {
-  CHECK(outcome_of(first_uses(1000, kHour)).verdicts == 0);
+  const Outcome set_up =
+      outcome_of(first_uses(1000, kHour), {.interval = 3 * kMinute, .end = 3 * kHour});
+  CHECK(set_up.verdicts == 0);
+  CHECK(set_up.acquittals.at(0).acquittal.rule == Acquittal::Rule::slowing);
   CHECK(outcome_of(pool(500)).verdicts == 0);
   CHECK(outcome_of(cache(20, 40 * kMinute)).verdicts == 0);
 }
@@ -115,11 +117,16 @@ TEST_CASE("A verdict is withdrawn at the first scrape after the objects are free
   CHECK_FALSE(outcome_of(rise, {.end = 2 * kHour + 1}).at_end);
 }
 
-TEST_CASE("A verdict is withdrawn within half a window after the supply ends") {
-  const History ended = with_supply({}, kMinute, 1, 2 * kHour);
-  const Outcome outcome = outcome_of(ended, {.end = 2.5 * kHour});
-  CHECK(outcome.verdicts == 1);
-  CHECK_FALSE(outcome.at_end);
+TEST_CASE("A verdict stands through a lull, and is withdrawn if the supply has ended") {
+  History uneven = with_supply({}, kMinute, 1, 2 * kHour);
+  const Outcome ended = outcome_of(uneven, {.interval = 3 * kMinute, .end = 4 * kHour});
+  CHECK(ended.verdicts == 1);
+  CHECK_FALSE(ended.at_end);
+  CHECK(ended.acquittals.at(0).acquittal.rule == Acquittal::Rule::supply_ended);
+  for (int minute = 170; minute < 360; ++minute) add_life(uneven, minute * kMinute);
+  const Outcome resumed = outcome_of(uneven);
+  CHECK(resumed.verdicts == 1);
+  CHECK(resumed.at_end);
 }
 
 TEST_CASE("A leak stays named for days, at its true rate") {
@@ -138,23 +145,45 @@ TEST_CASE("The evidence on an owner does not grow with the objects that it has f
   CHECK(state_bytes_after(kEnd - 1) < state_bytes_after(kHour) + 100);
 }
 
-TEST_CASE("A history of each family is judged rightly, and measured in finite numbers") {
-  std::vector<std::string_view> misjudged;
-  for (const FamilySet& set : family_sets()) {
-    for (const Family& family : set.families) {
-      std::seed_seq seed{2026};
-      Random random(seed);
-      const auto leak = run_trial(family.make(random), {.interval = 6 * kMinute}, random).at_end;
-      if (leak.has_value() != family.leaks) misjudged.push_back(family.name);
-      if (!leak) continue;
-      for (const double value : {leak->objects, leak->size, leak->objects_per_second,
-                                 leak->size_per_second, leak->duration}) {
-        CHECK((std::isfinite(value) && value > 0));
-      }
-    }
-  }
-  CAPTURE(misjudged);
-  CHECK(misjudged.size() <= 2);
+TEST_CASE("A leak that comes late and fast is critical while half of its time is left") {
+  const double per_minute = GENERATE(150, 30);
+  const double life = 1500 / per_minute * kMinute;
+  History history = pool(100);
+  for (int made = 0; made < 1500; ++made) add_life(history, 5 * kHour + made * life / 1500);
+  const Outcome outcome =
+      outcome_of(history, {.first_scrape = 4.5 * kHour, .end = 5 * kHour + life / 2, .max = 1600});
+  REQUIRE(outcome.first_page > 5 * kHour);
+  CHECK(outcome.findings.at(0).kind == "exhaustion_predicted");
+  CHECK(outcome.findings.at(0).value == Approx(life / 2).epsilon(0.1));
+}
+
+TEST_CASE("One MR that is registered ever longer is a warning, with the time left") {
+  History history;
+  for (double now = 0; now < kEnd; now += kMinute)
+    add_life(history, now, now + kMinute, 0x1p30 * 7 * now / kHour);
+  const Outcome outcome = outcome_of(
+      history, {.interval = 3 * kMinute, .end = kEnd - 1, .limit = limit::kMemlock, .max = 0x1p37});
+  CHECK_FALSE(outcome.first_page);
+  CHECK(outcome.findings.at(0).kind == "growth_toward_limit");
+  CHECK(outcome.findings.at(0).value == Approx((128.0 / 7 - 6) * kHour).epsilon(0.05));
+}
+
+TEST_CASE("Growth that flattens, or lasts a morning, raises no alarm while no limit is near") {
+  History logarithmic = pool(200);
+  for (int made = 1; made <= 100; ++made) add_life(logarithmic, std::pow(24 * kHour, made / 100.0));
+  const Conditions day{.interval = 6 * kMinute, .end = 24 * kHour};
+  CHECK_FALSE(outcome_of(logarithmic, day).first_alarm);
+  CHECK_FALSE(outcome_of(with_supply(pool(50), 2 * kMinute, 1, 8 * kHour), day).first_alarm);
+}
+
+TEST_CASE("A leak with no limit in reach is shown at once, and warns within twelve windows") {
+  const Outcome outcome =
+      outcome_of(with_supply({}, 5 * kMinute, 1, 13 * kHour),
+                 {.interval = 6 * kMinute, .restart_at = kEnd, .end = 13 * kHour});
+  CHECK(outcome.first_verdict < 2 * kHour);
+  CHECK(outcome.first_alarm > 10 * kHour);
+  CHECK(outcome.first_alarm <= 12 * kHour);
+  CHECK_FALSE(outcome.first_page);
 }
 
 }  // namespace

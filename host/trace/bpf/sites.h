@@ -78,7 +78,7 @@ INLINE __u64 take_sample(const struct trace_depth* depth, const struct trace_obj
   struct trace_sample* sample = bpf_ringbuf_reserve(&samples, sizeof *sample, 0);
   __u64 id;
 
-  if (!sample) return count_loss(), 0;
+  if (!sample) return __sync_fetch_and_add(&globals.dropped_samples, 1), 0;
   id = sample->id = trace_mix(depth->process, __sync_fetch_and_add(&globals.serial, 1));
   sample->depth = *depth;
   sample->pid = object->pid;
