@@ -47,7 +47,7 @@ std::span<const CollectorSpec> all_collectors() {
       {collector::kPorts, Stage::tables, Lane::adapter, Role::none, false, make_ports_collector,
        "Port states and rates", Commands::end_at_an_error},
       {"pcie", Stage::tables, Lane::adapter, Role::none, false, make_pcie_collector,
-       "Each adapter's PCIe link, its errors and its NUMA node"},
+       "Each adapter's PCIe links, their errors, its NUMA node and its firmware's health"},
       {collector::kPortCounters, Stage::tables, Lane::adapter, Role::none, false,
        make_port_counters_collector, "InfiniBand performance counters", Commands::end_at_an_error},
       {collector::kHwCounters, Stage::tables, Lane::adapter, Role::none, false,
@@ -64,6 +64,8 @@ std::span<const CollectorSpec> all_collectors() {
       {collector::kOsLimits, Stage::processes, Lane::kernel, Role::describes_owners, false,
        make_os_limits_collector,
        "The owners' use of memory, mappings and open files, and the limits"},
+      {"pci_bus", Stage::processes, Lane::kernel, Role::none, false, make_pci_bus_collector,
+       "Adapters that have no RDMA device, and the paths to GPUs"},
       {collector::kSelf, Stage::processes, Lane::totals, Role::none, false, make_self_collector,
        "The exporter's own CPU, memory and descriptors"},
   });

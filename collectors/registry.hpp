@@ -66,6 +66,7 @@ std::unique_ptr<Collector> make_summary_collector();
 std::unique_ptr<Collector> make_limits_collector();
 std::unique_ptr<Collector> make_info_collector();
 std::unique_ptr<Collector> make_pcie_collector();
+std::unique_ptr<Collector> make_pci_bus_collector();
 std::unique_ptr<Collector> make_frmr_pools_collector();
 std::unique_ptr<Collector> make_table_collector(const nldev::Table& table);
 std::unique_ptr<Collector> make_ports_collector();

@@ -31,7 +31,7 @@ using CounterModes = std::map<std::uint32_t, CounterMode>;
 
 // The result of one run of a collector. Objects and processes are not here: they go into the model.
 struct Report {
-  std::variant<std::monostate, Discovery, Cgroups, OsLimits, ExporterUsage, Totals,
+  std::variant<std::monostate, Discovery, Cgroups, OsLimits, PciBus, ExporterUsage, Totals,
                AdvertisedLimits, DeviceInfo, PcieLink, FrmrPools, Ports, Counters, CounterModes>
       found;
 

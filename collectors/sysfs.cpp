@@ -34,6 +34,15 @@ bool is_pci_address(std::string_view name) {
          name[name.size() - 2] == '.';
 }
 
+std::vector<std::string> pci_path_of(Files& files, const Path& link) {
+  const std::string target = files.read_link(link).value_or("");
+  std::vector<std::string> path;
+  for (const std::string_view folder : split(target, '/')) {
+    if (is_pci_address(folder)) path.emplace_back(folder);
+  }
+  return path;
+}
+
 std::optional<std::uint32_t> parse_enumeration(std::string_view text) {
   return parse_number<std::uint32_t>(text.substr(0, text.find(':')));
 }

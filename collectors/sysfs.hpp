@@ -14,6 +14,9 @@ std::string read_link_name(Files& files, const Path& path);
 // Such as 0000:3b:00.1. The domain has more digits on some machines.
 bool is_pci_address(std::string_view name);
 
+// The PCI functions on the way to what a link of sysfs leads to, from the root port down.
+std::vector<std::string> pci_path_of(Files& files, const Path& link);
+
 // The number of a file such as "4: ACTIVE".
 std::optional<std::uint32_t> parse_enumeration(std::string_view text);
 

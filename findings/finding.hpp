@@ -36,13 +36,15 @@ enum class Part : std::uint8_t {
   feature,
   link_layer,
   driver,
-  board_id
+  board_id,
+  pci_address
 };
 inline constexpr auto kPartNames = std::to_array<std::string_view>(
-    {"device",    "port",   "pid",     "comm",       "workload", "resource", "limit", "hpc_job",
-     "namespace", "pod",    "cgroup",  "counter",    "netdev",   "verb",     "errno", "cause",
-     "collector", "reason", "feature", "link_layer", "driver",   "board_id"});
-static_assert(kPartNames.size() == static_cast<std::size_t>(Part::board_id) + 1);
+    {"device",  "port",       "pid",       "comm",     "workload",   "resource",
+     "limit",   "hpc_job",    "namespace", "pod",      "cgroup",     "counter",
+     "netdev",  "verb",       "errno",     "cause",    "collector",  "reason",
+     "feature", "link_layer", "driver",    "board_id", "pci_address"});
+static_assert(kPartNames.size() == static_cast<std::size_t>(Part::pci_address) + 1);
 
 using About = std::map<Part, std::string>;
 

@@ -28,6 +28,7 @@ void History::advance_to(Time now) {
     const Track& track = one.second;
     return now_ - track.noted > (track.window > 0 ? track.window : kHour);
   });
+  std::erase_if(names_, [&](const auto& one) { return now_ - one.second.first > 24 * kHour; });
   std::erase_if(levels_, [&](const auto& one) { return now_ - one.second.noted() > kHour; });
 }
 
@@ -70,6 +71,23 @@ bool History::has_held(HistoryKey key, bool holds, Duration window) {
   if (holds) track_of(key, window);
   const auto track = tracks_.find(key.hash());
   return track != tracks_.end() && now_ - track->second.noted <= track->second.window;
+}
+
+std::uint64_t History::usual(HistoryKey key, std::uint64_t value, Duration time_to_adopt,
+                             bool adopts_now) {
+  Track& track = track_of(key, time_to_adopt);
+  // The entry tells when it last had its usual value.
+  if (track.entries.empty() || track.last == value || adopts_now) {
+    track.last = value;
+    track.entries = {{now_}};
+  }
+  return track.last.value_or(value);
+}
+
+std::set<std::string>& History::names(HistoryKey key) {
+  auto& [noted, names] = names_[key.hash()];
+  noted = now_;
+  return names;
 }
 
 double History::held_for(HistoryKey key, Duration window) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "base/time.hpp"
@@ -56,10 +57,15 @@ class History {
   // How far a total has risen. A fall is a reset, and the first value is no rise.
   double rise(HistoryKey key, double total, Duration window);
   bool has_held(HistoryKey key, bool holds, Duration window);
+  // The value that it had first, or has since had for `time_to_adopt` without a break.
+  std::uint64_t usual(HistoryKey key, std::uint64_t value, Duration time_to_adopt,
+                      bool adopts_now = false);
   // For how long it has held, with no break longer than `window`. Call it only when it holds.
   double held_for(HistoryKey key, Duration window);
   // The reference lasts until the next advance_to().
   const LevelHistory& note_level(HistoryKey key, double level, double step);
+  // Names are not saved, so they are lost in a restart. They are kept for a day.
+  std::set<std::string>& names(HistoryKey key);
   std::vector<KnownDevice>& devices() { return devices_; }
 
   // For how long a finding has stood.
@@ -118,6 +124,7 @@ class History {
   std::uint64_t tidied_ = 0;
   std::unordered_map<std::uint64_t, Track> tracks_;
   std::unordered_map<std::uint64_t, LevelHistory> levels_;
+  std::unordered_map<std::uint64_t, std::pair<std::uint64_t, std::set<std::string>>> names_;
   std::vector<std::uint64_t> standing_now_;
   std::vector<KnownDevice> devices_;
 };

@@ -80,6 +80,10 @@ Result<NamedValues> Host::netdev_statistics(std::string_view netdev) {
   return answer({Operation::netdev_statistics, {}, netdev}).and_then(parse_named_values);
 }
 
+Result<NamedValues> Host::firmware_health(std::string_view pci_address) {
+  return answer({Operation::firmware_health, {}, pci_address}).and_then(parse_named_values);
+}
+
 Result<std::string> Host::check_is_process(std::uint32_t id) {
   return answer({Operation::is_process, {}, std::to_string(id)});
 }

@@ -30,6 +30,7 @@ enum class Operation {
   netdev_statistics,
   is_process,
   trace,  // gives an encoded TraceDigest, and empties what it reports
+  firmware_health,
 };
 
 class KeptFile;
@@ -84,6 +85,7 @@ class Host : public Files {
   // By resource name. The index is nldev's, which a rename does not change.
   Result<NamedValues> verbs_limits(std::uint32_t device_index, std::string_view device_name);
   Result<NamedValues> netdev_statistics(std::string_view netdev);
+  Result<NamedValues> firmware_health(std::string_view pci_address);
   // Fails unless the id is that of a process, and not just of a thread. Needs no access to /proc.
   Result<std::string> check_is_process(std::uint32_t id);
 };

@@ -9,6 +9,7 @@
 
 #include "base/strings.hpp"
 #include "host/descriptor.hpp"
+#include "host/devlink.hpp"
 #include "host/files.hpp"
 #include "host/kept_file.hpp"
 #include "host/namespace_host.hpp"
@@ -76,6 +77,8 @@ Result<std::string> LiveHost::answer(const Query& query) {
       return find_netdev_driver(query.subject).and_then([&](const NetdevDriver& driver) {
         return netdev_statistics_.read(query.subject, driver, now());
       });
+    case Operation::firmware_health:
+      return query_firmware_health(query.subject);
     case Operation::is_process:
       return open_pidfd(query.subject);
     case Operation::trace:

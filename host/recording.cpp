@@ -6,7 +6,7 @@ namespace rdma {
 
 Question Question::of(std::uint64_t netns, const Query& query) {
   static constexpr std::array kOperations = {"read",  "list",    "link",       "count", "inode",
-                                             "verbs", "ethtool", "is_process", "trace"};
+                                             "verbs", "ethtool", "is_process", "trace", "devlink"};
   static constexpr std::array kRoots = {"proc/", "sys/", "pod-logs/", "netns/", "dev/"};
   const bool has_path = query.operation <= Operation::inode;
   return {netns, kOperations.at(static_cast<std::size_t>(query.operation)),

@@ -10,6 +10,8 @@ namespace rdma {
 inline constexpr std::string_view kCgroupObjects = "hca_object";
 inline constexpr std::string_view kCgroupContexts = "hca_handle";
 
+inline constexpr std::uint8_t kQpInError = 6;
+
 // What sets one kind of object apart from the others.
 struct ObjectKind {
   std::string_view name;

@@ -25,4 +25,13 @@ enum class Meaning : std::uint8_t {
   link_down,
 };
 
+// What a single step of a counter shows.
+enum class Fatality : std::uint8_t {
+  retries_exceeded,
+  completion_error,
+  any_completion_error,  // also flushes, which are harmless and are counted apart
+  flush,
+  unanswered_command,
+};
+
 }  // namespace rdma

@@ -12,7 +12,6 @@ constexpr std::array<std::string_view, 6> kLinkedTables = {"ctx", "pd", "cq", "q
 constexpr double kLeastBytes = 0x1p30;
 
 double unusable_in(const Holding& holding) {
-  constexpr std::uint8_t kQpInError = 6;
   double count = 0;
   for (const auto& [traits, tally] : holding.by_traits) {
     const bool is_failed_qp = traits.state == kQpInError && !traits.port_space;

@@ -65,6 +65,7 @@ struct ProcessDetails {
   Workload workload;
   std::optional<double> start_time;  // seconds since the epoch
   std::optional<std::uint64_t> memlock_limit;
+  std::string allowed_cpus;  // a mask in hexadecimal
 };
 
 // A process, a kernel module, [idle] or [unknown].

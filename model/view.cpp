@@ -15,6 +15,14 @@ auto* first_where(Items& items, const Test& test) {
 
 }  // namespace
 
+// Other netdevs are VLANs, or those of pods, which come and go.
+const Gid* PortView::best_gid() const {
+  if (!gids || gids->empty()) return nullptr;
+  return &*std::ranges::min_element(*gids, {}, [&](const Gid& gid) {
+    return std::tuple(gid.netdev != netdev, !gid.is_version_2, !gid.is_ipv4(), gid.index);
+  });
+}
+
 const Holding* Holder::holding(std::string_view kind) const {
   const auto found = held.find(kind);
   return found != held.end() ? found->second.get() : nullptr;

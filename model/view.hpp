@@ -6,6 +6,7 @@
 #include "model/limits.hpp"
 #include "model/meaning.hpp"
 #include "model/odp_counters.hpp"
+#include "model/pci.hpp"
 #include "model/set_counters.hpp"
 #include "model/surroundings.hpp"
 #include "model/trace/trace_view.hpp"
@@ -59,25 +60,22 @@ struct DeviceInfo {
   std::string netns;
 };
 
-struct PcieLink {
-  struct Shape {
-    std::optional<double> lanes;
-    std::optional<double> transfers_per_second;  // on each lane
-  };
-
-  Shape current;
-  Shape adapter_max;
-  Shape slot_max;
-  std::map<std::string, double> errors;  // by severity
-  std::optional<std::uint32_t> numa_node;
-};
-
 // The memory keys that the kernel keeps ready for fast registration, summed over a device's pools.
 struct FrmrPools {
   std::uint64_t pools = 0;
   std::uint64_t idle = 0;
   std::uint64_t in_use = 0;
   std::uint64_t pinned = 0;  // how many an administrator has exempted from ageing
+};
+
+// A GID by which other hosts can reach a RoCE port.
+struct Gid {
+  std::uint32_t index = 0;
+  std::string address;  // as an IP address
+  bool is_version_2 = false;
+  std::string netdev;
+
+  bool is_ipv4() const { return address.find(':') == std::string::npos; }
 };
 
 struct PortView {
@@ -93,8 +91,13 @@ struct PortView {
   std::set<std::string> gid_types;
   bool is_representor = false;
   std::optional<std::uint64_t> carrier_losses;  // of its netdev
+  std::optional<std::vector<Gid>> gids;         // absent unless it is RoCE, and they can be read
+  std::optional<bool> is_ipoib_up;
+  bool is_switched_off = false;  // by an administrator
 
   bool is_active() const { return state == 4U || state == 5U; }  // ACTIVE or ACTIVE_DEFER
+  // The one that jobs should use. Null if it has none.
+  const Gid* best_gid() const;
 };
 
 struct Counter {
@@ -117,6 +120,7 @@ struct Counter {
   double value = 0;
   std::string netdev;
   std::optional<Meaning> event;
+  std::optional<Fatality> fatality;
 };
 
 using Traffic = std::map<Counter::Source, double>;
@@ -306,6 +310,7 @@ struct HostView {
   std::vector<DeviceView> devices;
   std::set<std::string> excluded_devices;
   std::vector<CgroupView> cgroups;
+  PciBus pci;
   std::vector<OsLimit> os_limits;
   std::vector<Forecast> forecasts;      // the judge makes them
   std::vector<WorkloadView> workloads;  // the largest first

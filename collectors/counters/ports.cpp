@@ -1,11 +1,14 @@
 #include "collectors/counters/ports.hpp"
 
+#include <net/if.h>
+
 #include <cmath>
 #include <tuple>
 #include <utility>
 
 #include "base/strings.hpp"
 #include "collectors/counters/bonds.hpp"
+#include "collectors/counters/gids.hpp"
 #include "collectors/counters/switchdev.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
@@ -81,10 +84,20 @@ class PortsCollector : public Collector {
                           : files_.text(context.host, files, file, report).value_or(""));
   }
 
+  void add_infiniband(const Context& context, PortView& port) {
+    constexpr std::uint32_t kDisabled = 3;
+    port.is_switched_off = port.physical_state == kDisabled;
+    if (port.netdev.empty()) return;
+    const std::string state = read_sysfs_text(
+        files_.open(context), context.device.file("device/net/" + port.netdev + "/operstate"));
+    if (!state.empty() && state != "unknown") port.is_ipoib_up = state == "up";
+  }
+
   void add_link(const Context& context, PortView& port, Report& report) {
     const Device& device = context.device;
     Host& host = context.host;
     port.bytes_per_second = rate_of(context, port, report);
+    if (port.link_layer == "InfiniBand") add_infiniband(context, port);
     if (port.link_layer != "Ethernet") return;
     // Every address has a GID of each type that the port offers, and the first is its default.
     for (const char* index : {"0", "1"}) {
@@ -93,7 +106,14 @@ class PortsCollector : public Collector {
                           device.port_file(port.number, "gid_attrs/types/" + std::string(index)));
       if (!type.empty()) port.gid_types.insert(type);
     }
+    if (!port.gid_types.empty() && (!device.nldev || device.nldev->protocol != "iw"))
+      port.gids = gids_[port.number].read(context, files_.open(context), port);
     if (netdevs_[port.number].empty()) return;
+    if (!port.is_active()) {
+      const std::string flags = read_sysfs_text(host, netdev_file(port.netdev, "flags"));
+      port.is_switched_off =
+          (parse_number(after(flags, "0x").value_or(""), 16).value_or(IFF_UP) & IFF_UP) == 0;
+    }
     port.mtu = parse_number<std::uint32_t>(read_sysfs_text(host, netdev_file(port.netdev, "mtu")));
     port.carrier_losses =
         parse_number(read_sysfs_text(host, netdev_file(port.netdev, "carrier_down_count")));
@@ -116,6 +136,7 @@ class PortsCollector : public Collector {
   std::map<std::uint32_t, Link> links_;           // by port
   std::map<std::uint32_t, std::string> netdevs_;  // those of this namespace, by port
   std::set<std::uint32_t> answering_ports_;
+  std::map<std::uint32_t, GidReader> gids_;
   DriverFiles files_;
   Backoff backoff_;
 };

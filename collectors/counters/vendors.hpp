@@ -38,6 +38,14 @@ std::optional<Meaning> meaning_of(CounterGroup group, std::string_view name);
 inline bool is_event(std::optional<Meaning> meaning) { return meaning > Meaning::level; }
 // Absent unless it is the total of some event.
 std::optional<Meaning> event_of(const Counter& counter);
+std::optional<Fatality> fatality_of(const Counter& counter);
+
+struct FatalCounters {
+  std::string_view vendor;
+  Fatality fatality;
+  std::string_view names;
+};
+std::span<const FatalCounters> all_fatal_counters();
 std::string_view name_of(Meaning meaning);
 
 }  // namespace rdma

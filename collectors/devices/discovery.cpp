@@ -18,11 +18,8 @@ constexpr std::uint32_t kMaxPorts = 4096;
 std::string adapter_of(Files& files, const Device& device) {
   std::string address = read_link_name(files, device.file("device/physfn"));
   if (!address.empty() || !files.read_file(device.file("device/sfnum"))) return address;
-  const std::string place = files.read_link(device.folder()).value_or("");
-  for (const std::string_view folder : split(place, '/')) {
-    if (is_pci_address(folder)) address = folder;
-  }
-  return address;
+  const std::vector<std::string> path = pci_path_of(files, device.folder());
+  return path.empty() ? "" : path.back();
 }
 
 Device device_named(Host& host, std::string name) {

@@ -32,6 +32,32 @@ std::optional<double> total_errors_in(std::string_view text) {
   return std::nullopt;
 }
 
+// A switch is two functions, and its upper one is the lower end of a link.
+std::vector<PcieLink::Uplink> uplinks_of(Host& host, const Device& device,
+                                         const std::vector<std::string>& path) {
+  std::vector<PcieLink::Uplink> uplinks;
+  std::string end = "device/";
+  for (std::size_t below = 2; below + 2 <= path.size(); below += 2) {
+    end += "../../";
+    const PcieLink::Uplink link{
+        path[path.size() - 1 - below], shape_of(host, device, end + "current"),
+        lesser_of(shape_of(host, device, end + "max"), shape_of(host, device, end + "../max"))};
+    if (link.current.bandwidth() && link.best.bandwidth()) uplinks.push_back(link);
+  }
+  return uplinks;
+}
+
+std::vector<PcieLink::Health> health_of(Host& host, const std::string& address) {
+  std::vector<PcieLink::Health> all;
+  for (const auto& [name, value] : host.firmware_health(address).value_or(NamedValues())) {
+    const std::string reporter = name.substr(0, name.find(' '));
+    if (all.empty() || all.back().reporter != reporter) all.push_back({reporter});
+    if (name.ends_with(" state")) all.back().is_in_error = value != 0;
+    if (name.ends_with(" errors")) all.back().errors = static_cast<double>(value);
+  }
+  return all;
+}
+
 class PcieCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
@@ -47,6 +73,13 @@ class PcieCollector : public Collector {
       fixed_.slot_max = shape_of(host, device, "device/../max");
       fixed_.numa_node =
           parse_number<std::uint32_t>(read_sysfs_text(host, device.file("device/numa_node")));
+      fixed_.local_cpus = read_sysfs_text(host, device.file("device/local_cpus"));
+      path_ = pci_path_of(host, device.folder());
+    }
+    if (host.now() >= next_look_ || !context.settings.spares_repeated_reads) {
+      next_look_ = host.now() + kSeldom;
+      fixed_.uplinks = uplinks_of(host, device, path_);
+      if (!path_.empty()) fixed_.health = health_of(host, path_.back());
     }
     PcieLink link = fixed_;
     Files& files = open_.of(context);
@@ -59,7 +92,11 @@ class PcieCollector : public Collector {
   }
 
  private:
-  PcieLink fixed_;
+  static constexpr Duration kSeldom = std::chrono::seconds(30);
+
+  PcieLink fixed_;  // with what is read seldom
+  std::vector<std::string> path_;
+  Time next_look_ = Time::min();
   SteadyFiles steady_;
   OpenFiles open_;
 };

@@ -83,7 +83,7 @@ const std::string& ProcReader::limits(Host& host, std::uint32_t pid) {
   Entry& entry = entry_of(pid, false);
   std::call_once(entry.limits_read, [&] {
     entry.limits =
-        host.read_file(process_file(pid, "limits"), entry.kept(entry.files.limits)).value_or("");
+        note_shortage(host.read_file(process_file(pid, "limits"), entry.kept(entry.files.limits)));
   });
   return entry.limits;
 }
@@ -155,6 +155,7 @@ OwnerRef ProcReader::read_owner(std::uint32_t thread, bool must_lead, Entry& ent
     owner->uid = static_cast<std::uint32_t>(*uid);
   }
   read_memory(status, entry, *owner);
+  entry.allowed_cpus = labelled_line(status, "Cpus_allowed:").value_or("");
   owner->has_ipc_lock =
       (labelled_number(status, "CapEff:", 16).value_or(0) >> CAP_IPC_LOCK & 1U) != 0;
   return owner;

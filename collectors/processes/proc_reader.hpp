@@ -36,7 +36,9 @@ class ProcReader {
   bool is_running(const OwnerId& process);
   // The text of /proc/PID/cgroup; empty if unreadable.
   const std::string& cgroups(std::uint32_t pid);
-  // The same for /proc/PID/limits, read through the caller's host.
+  // A mask in hexadecimal; empty if unreadable.
+  const std::string& allowed_cpus(std::uint32_t pid) { return entry_of(pid, false).allowed_cpus; }
+  // The text of /proc/PID/limits, read through the caller's host.
   const std::string& limits(Host& host, std::uint32_t pid);
 
   // Fails if the exporter ran out of descriptors or memory in this pass. A process that seems to
@@ -52,6 +54,7 @@ class ProcReader {
     OwnerRef owner;
     Time read_at;
     std::string live_thread;  // its folder below the process's, found along with the owner
+    std::string allowed_cpus;
     std::once_flag cgroups_read;
     std::string cgroups;
     std::once_flag limits_read;

@@ -43,7 +43,8 @@ class ProcessCollector : public Collector {
       const Owner& process = processes[all.size()];
       all.push_back({std::move(workload),
                      boot_time_.seconds_since_epoch(context.host, *process.id.start_ticks),
-                     binding_memlock_limit(context, process)});
+                     binding_memlock_limit(context, process),
+                     context.proc.allowed_cpus(process.id.pid)});
     }
     if (const auto readable = context.proc.status(); !readable) return fail(readable.error());
     for (std::size_t at = 0; at < processes.size(); ++at) {

@@ -135,6 +135,10 @@ _rdma_resource_exporter() {
     --no-collector.process
     --collector.cgroup
     --no-collector.cgroup
+    --collector.os_limits
+    --no-collector.os_limits
+    --collector.pci_bus
+    --no-collector.pci_bus
     --collector.self
     --no-collector.self'
   operands[all]='print show top check doctor capture '

@@ -38,6 +38,30 @@ groups:
 
       # scripts/generate writes the rest from findings/kinds/.
 
+      - alert: RdmaExhaustionPredicted
+        expr: max without (finding, severity) (rdma_finding:held{finding="exhaustion_predicted", severity!="info"})
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: A leak will soon reach a limit.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} keeps adding {{ $labels.resource }} on {{ $labels.device }}, and will reach the {{ $labels.limit }} limit in {{ $value | humanizeDuration }}.
+            Checkpoint and restart the process. If it is a registration cache, cap it. A higher limit buys time.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaexhaustionpredicted
+
+      - alert: RdmaGrowthTowardLimit
+        expr: max without (finding, severity) (rdma_finding{finding="growth_toward_limit", severity!="info"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A process grows toward a limit.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} keeps adding {{ $labels.resource }} on {{ $labels.device }}, and will reach the {{ $labels.limit }} limit in {{ $value | humanizeDuration }}.
+            See whether the growth will end in time. Otherwise cap it, or raise the limit.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmagrowthtowardlimit
+
       - alert: RdmaDeviceExhaustionPredicted
         expr: max without (finding, severity) (rdma_finding{finding="device_exhaustion_predicted", severity!="info"})
         for: 5m
@@ -83,7 +107,7 @@ groups:
           summary: A process leaks memory regions.
           description: >-
             {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks {{ if eq $labels.resource "mr_bytes" }}{{ $value | humanize1024 }}B of{{ else }}{{ $value | humanize }}{{ end }} MRs an hour on {{ $labels.device }}.{{ range printf "bottomk(1, rdma_owner:exhaustion:seconds{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource=~'%s(_bytes)?'})" $labels.job $labels.instance $labels.device $labels.pid $labels.comm (reReplaceAll "_bytes" "" $labels.resource) | query }} It will reach the {{ .Labels.limit }} limit in {{ .Value | humanizeDuration }}.{{ else }} No limit is known.{{ end }}
-            If it is a registration cache, cap it with UCX_RCACHE_MAX_REGIONS or FI_MR_CACHE_MAX_COUNT. Otherwise restart the process before the time left runs out.
+            If it is a registration cache, cap it with UCX_RCACHE_MAX_REGIONS or UCX_RCACHE_MAX_SIZE, with FI_MR_CACHE_MAX_COUNT, or on EFA with FI_EFA_MR_MAX_CACHED_COUNT. Otherwise restart the process before the time left runs out.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmamrleak
 
       - alert: RdmaQpLeak
@@ -169,15 +193,3 @@ groups:
             {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks {{ $value | humanize }} {{ $labels.resource }} objects an hour on {{ $labels.device }}.{{ range printf "bottomk(1, rdma_owner:exhaustion:seconds{job=%q,instance=%q,device=%q,pid=%q,comm=%q,resource=~'%s(_bytes)?'})" $labels.job $labels.instance $labels.device $labels.pid $labels.comm (reReplaceAll "_bytes" "" $labels.resource) | query }} It will reach the {{ .Labels.limit }} limit in {{ .Value | humanizeDuration }}.{{ else }} No limit is known.{{ end }}
             Restart the process before the time left runs out, and report the leak to its authors.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmauntrackedleak
-
-      - alert: RdmaExhaustionPredicted
-        expr: max without (finding, severity) (rdma_finding:held{finding="exhaustion_predicted", severity!="info"})
-        for: 2m
-        labels:
-          severity: critical
-        annotations:
-          summary: A leak will soon reach a limit.
-          description: >-
-            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} leaks {{ $labels.resource }} on {{ $labels.device }}, and will reach the {{ $labels.limit }} limit in {{ $value | humanizeDuration }}.
-            Checkpoint and restart the process. More memlock buys time where that is the limit.
-          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaexhaustionpredicted

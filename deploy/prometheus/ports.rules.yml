@@ -1,7 +1,8 @@
 # Ports and devices. A port is shared, so its counters are never charged to one workload.
 #
 # The exporter's history ends with a reboot, which is just when a port or an adapter may be lost. The
-# recording rules remember for a day what was there before that history began.
+# recording rules remember for a day what was there before that history began, and a port that
+# is still down for longer, unless its physical state is Disabled.
 groups:
   - name: rdma-ports
     interval: 1m
@@ -17,6 +18,7 @@ groups:
           unless rdma_port_representor
           unless on (job, instance, device) rdma_device:virtual_function
           or last_over_time(rdma_port:last_active:timestamp_seconds[30m]) > time() - (24 * 3600)
+          or last_over_time(rdma_port:last_active:timestamp_seconds[30m]) and rdma_port_physical_state_id != 3
 
       - record: rdma_port:down_since_restart
         expr: |
@@ -47,6 +49,7 @@ groups:
             unless on (job, instance, node_guid, pci_address) rdma_device_info{node_guid!=""}
             unless on (job, instance, device, node_guid) rdma_device_info{node_guid!=""}
             unless on (job, instance, device, pci_address) rdma_device_info
+            unless on (job, instance, pci_address) rdma_pci_function_info{state=~"pod|guest"}
             unless on (job, instance, device) (
               rdma_collector_success{collector="info"} unless on (job, instance, device) rdma_device_info{pci_address!=""})
             unless on (job, instance, card) label_replace(
@@ -61,6 +64,146 @@ groups:
 
       # scripts/generate writes the rest from findings/kinds/.
 
+      - alert: RdmaGidMoved
+        expr: max without (finding, severity) (rdma_finding{finding="gid_moved", severity!="info"})
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A RoCE port's GID has moved to another index.
+          description: >-
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} now has its GID at index {{ $value }}.
+            Let jobs choose the index themselves, or stop them and add the address again.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmagidmoved
+
+      - alert: RdmaPortWithoutAddress
+        expr: max without (finding, severity) (rdma_finding{finding="port_without_address", severity!="info"})
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: An active RoCE port has no address.
+          description: >-
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} is active, but has no routable GID.
+            Give its network device its address again.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaportwithoutaddress
+
+      - alert: RdmaPortMtuLow
+        expr: max without (finding, severity) (rdma_finding{finding="port_mtu_low", severity!="info"})
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A RoCE port's MTU has fallen, or is lower than its siblings'.
+          description: >-
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} has an MTU of only {{ $value }}.
+            Give its network device the MTU of the fabric.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaportmtulow
+
+      - alert: RdmaIpoibDown
+        expr: max without (finding, severity) (rdma_finding{finding="ipoib_down", severity!="info"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: IPoIB is down on an active port.
+          description: >-
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} is active, but its IPoIB interface is down.
+            Bring the interface up, and check that the subnet manager admits it to its partition.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaipoibdown
+
+      - alert: RdmaRetriesExceeded
+        expr: max without (finding, severity) (rdma_finding{finding="retries_exceeded", severity!="info"})
+        labels:
+          severity: warning
+        annotations:
+          summary: A QP has run out of retries.
+          description: >-
+            {{ with $labels.port }}Port {{ . }} of {{ end }}{{ $labels.device }} on {{ $labels.instance }} has had QPs that ran out of retries: {{ $value }}.{{ with $labels.workload }} {{ . }} had QPs on it.{{ end }}
+            See whether the peer was alive, and then check the path to it and both MTUs.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaretriesexceeded
+
+      - alert: RdmaCompletionErrors
+        expr: max without (finding, severity) (rdma_finding{finding="completion_errors", severity!="info"})
+        labels:
+          severity: warning
+        annotations:
+          summary: A work request has failed.
+          description: >-
+            {{ with $labels.port }}Port {{ . }} of {{ end }}{{ $labels.device }} on {{ $labels.instance }} has had completions in error: {{ $value }}.{{ with $labels.workload }} {{ . }} had QPs on it.{{ end }}
+            Read the job's own log. A buffer that was deregistered while in use is the usual cause.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmacompletionerrors
+
+      - alert: RdmaAdapterNotAnswering
+        expr: max without (finding, severity) (rdma_finding{finding="adapter_not_answering", severity!="info"})
+        labels:
+          severity: critical
+        annotations:
+          summary: An adapter has stopped answering its driver.
+          description: >-
+            {{ $labels.device }} on {{ $labels.instance }} has left commands unanswered: {{ $value }}.
+            Drain the node, and stop and start the instance.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaadapternotanswering
+
+      - alert: RdmaFirmwareUnhealthy
+        expr: max without (finding, severity) (last_over_time(rdma_finding{finding="firmware_unhealthy", severity!="info"}[3m]))
+        labels:
+          severity: critical
+        annotations:
+          summary: An adapter's firmware has reported a fault.
+          description: >-
+            The firmware of {{ $labels.device }} on {{ $labels.instance }} has reported a fault.
+            Drain the node, keep the reporter's dump for the vendor, and reset the adapter.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmafirmwareunhealthy
+
+      - alert: RdmaPortSlowerThanFleet
+        expr: (((rdma_port_rate_bytes_per_second unless rdma_port_bonded_links) and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""}) < on (job, driver, board_id, link_layer) group_left () 0.9 * quantile by (job, driver, board_id, link_layer) (0.34, ((rdma_port_rate_bytes_per_second unless rdma_port_bonded_links) and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""}) and on (job, driver, board_id, link_layer) count by (job, driver, board_id, link_layer) (group by (job, driver, board_id, link_layer, instance) (((rdma_port_rate_bytes_per_second unless rdma_port_bonded_links) and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""})) >= 3
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: An RDMA port is slower than its like on other hosts.
+          description: >-
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} runs at {{ $value | humanize }}B/s, which is less than most ports of the model {{ $labels.board_id }}.
+            Look for a lost lane, a wrong cable or a wrong switch setting.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaportslowerthanfleet
+
+      - alert: RdmaMtuLowerThanFleet
+        expr: ((clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, instance, device, port) rdma_port_gid_info and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""}) < on (job, driver, board_id, link_layer) group_left () 0.9 * quantile by (job, driver, board_id, link_layer) (0.34, (clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, instance, device, port) rdma_port_gid_info and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""}) and on (job, driver, board_id, link_layer) count by (job, driver, board_id, link_layer) (group by (job, driver, board_id, link_layer, instance) ((clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, instance, device, port) rdma_port_gid_info and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""})) >= 3
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A RoCE port has a lower MTU than its like on other hosts.
+          description: >-
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} has an MTU of {{ $value }}, which is less than most ports of the model {{ $labels.board_id }}.
+            Give its network device the MTU of the fabric.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmamtulowerthanfleet
+
+      - alert: RdmaFirmwareUnlikeFleet
+        expr: count by (job, instance, driver, board_id, firmware) (rdma_device_info{parent="", board_id!=""}) and on (job, driver, board_id, firmware) ((count by (job, driver, board_id, firmware) (rdma_device_info{parent="", board_id!=""})) < on (job, driver, board_id) group_left () (max by (job, driver, board_id) (count by (job, driver, board_id, firmware) (rdma_device_info{parent="", board_id!=""})) >= 0.75 * sum by (job, driver, board_id) (count by (job, driver, board_id, firmware) (rdma_device_info{parent="", board_id!=""})))) and on (job, driver, board_id) count by (job, driver, board_id) (count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) >= 3
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: Adapters run other firmware than their like on other hosts.
+          description: >-
+            {{ $labels.instance }} runs the firmware {{ $labels.firmware }} on adapters of the model {{ $labels.board_id }}, unlike most hosts.
+            Bring them to the fleet's version. During a roll-out, silence the alert.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmafirmwareunlikefleet
+
+      - alert: RdmaFewerAdaptersThanFleet
+        expr: (count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) < on (job, driver, board_id) group_left () floor(0.5 + quantile by (job, driver, board_id) (0.34, count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""}))) and (count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) > on (job, driver, board_id) group_left () quantile by (job, driver, board_id) (0.5, count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) / 2 and on (job, driver, board_id) count by (job, driver, board_id) (count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) >= 3 unless on (job, instance) rdma_pci_function_info{state=~"pod|guest"}
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A host has fewer adapters than its like.
+          description: >-
+            {{ $labels.instance }} has {{ $value }} adapters of the model {{ $labels.board_id }}, which is fewer than most hosts.
+            Look for an adapter that has fallen off the PCI bus.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmafeweradaptersthanfleet
+
       - alert: RdmaDeviceMissing
         expr: max without (finding, severity) (rdma_finding{finding="device_missing", severity!="info"}) or rdma_device:missing_since_restart
         for: 5m
@@ -73,6 +216,18 @@ groups:
             Look for a firmware or PCIe fault. After a planned removal, silence the alert for a day; --device.exclude ends the finding.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmadevicemissing
 
+      - alert: RdmaAdapterWithoutDevice
+        expr: max without (finding, severity) (rdma_finding{finding="adapter_without_device", severity!="info"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: An adapter on the PCI bus has no RDMA device.
+          description: >-
+            The adapter at {{ $labels.pci_address }} on {{ $labels.instance }} has no RDMA device.
+            Read what the driver has logged, and reset the adapter or the host.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaadapterwithoutdevice
+
       - alert: RdmaPcieLinkDegraded
         expr: max without (finding, severity) (rdma_finding{finding="pcie_link_degraded", severity!="info"})
         for: 15m
@@ -81,7 +236,7 @@ groups:
         annotations:
           summary: An adapter's PCIe link is narrower or slower than it can be.
           description: >-
-            The PCIe link of {{ $labels.device }} on {{ $labels.instance }} has {{ $value | humanizePercentage }} of the bandwidth that the adapter and its slot allow.
+            The PCIe path of {{ $labels.device }} on {{ $labels.instance }} has {{ $value | humanizePercentage }} of the bandwidth that its ends allow.
             Reseat the adapter, and check the riser and the BIOS's settings.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmapcielinkdegraded
 
@@ -204,6 +359,18 @@ groups:
             Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} has a link, but has not become active.
             Check that a subnet manager runs on this fabric, and that it admits the host.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaportnotconfigured
+
+      - alert: RdmaPortNeverUp
+        expr: max without (finding, severity) (rdma_finding{finding="port_never_up", severity!="info"}) unless on (job, instance, device, port) rdma_port:down_since_restart
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: An RDMA port has no link, unlike its siblings.
+          description: >-
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} has no link, unlike its siblings.
+            Check the cable and the switch. If the port is not meant to be used, switch it off with ip link or ibportstate.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaportneverup
 
       - alert: RdmaPortFlapping
         expr: max without (finding, severity) (last_over_time(rdma_finding{finding="port_flapping", severity!="info"}[3m]))

@@ -109,6 +109,18 @@ groups:
             Raise the limit where the process is started: LimitMEMLOCK=infinity for its service, slurmd or the container runtime.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmamemlocknearlimit
 
+      - alert: RdmaProcessNearLimit
+        expr: max without (finding, severity) (rdma_finding{finding="process_near_limit", severity!="info"})
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A process is near its limit on mappings or open files.
+          description: >-
+            {{ $labels.comm }} (pid {{ $labels.pid }}, {{ $labels.workload }}) on {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its {{ $labels.limit }} limit.
+            Raise vm.max_map_count or the process's limit on open files.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaprocessnearlimit
+
       - alert: RdmaCgroupNearLimit
         expr: max without (finding, severity) (rdma_finding{finding="cgroup_near_limit", severity!="info"})
         for: 5m

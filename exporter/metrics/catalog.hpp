@@ -27,7 +27,8 @@ namespace rdma::metrics {
 inline constexpr Metric kFinding{
     "rdma_finding",
     "finding severity device port pid comm workload resource limit hpc_job namespace pod cgroup "
-    "counter netdev verb errno cause collector reason feature link_layer driver board_id",
+    "counter netdev verb errno cause collector reason feature link_layer driver board_id "
+    "pci_address",
     "Exists while a finding stands. Its value is the figure that was measured, or else 1. severity "
     "is critical, warning or info."};
 inline constexpr Metric kFindingHistoryStart{
@@ -227,6 +228,17 @@ inline constexpr Metric kPcieErrors{
     "rdma_pcie_errors_total", "device severity",
     "Errors that the adapter reported through AER: correctable, nonfatal or fatal."};
 
+inline constexpr Metric kPcieUplinkBandwidth{"rdma_pcie_uplink_transfers_per_second", "device",
+                                             "Lanes times speed of the narrowest link above the "
+                                             "adapter's switches. Absent without a switch."};
+inline constexpr Metric kPciFunction{
+    "rdma_pci_function_info", "pci_address driver state",
+    "Always 1, for an adapter's function that has no RDMA device here. state is pod, guest, "
+    "network_only, no_device or no_driver."};
+inline constexpr Metric kFirmwareErrors{
+    "rdma_firmware_errors_total", "device reporter",
+    "What devlink's health reporters fw and fw_fatal have counted."};
+
 inline constexpr Metric kPortInfo{"rdma_port_info", "device port link_layer netdev", "Always 1."};
 inline constexpr Metric kPortState{"rdma_port_state_id", "device port",
                                    "0 NOP, 1 DOWN, 2 INIT, 3 ARMED, 4 ACTIVE, 5 ACTIVE_DEFER."};
@@ -250,6 +262,12 @@ inline constexpr Metric kPortMtu{
 inline constexpr Metric kPortGidType{
     "rdma_port_gid_type_info", "device port gid_type",
     "Always 1, for each version of RoCE that an Ethernet port offers."};
+inline constexpr Metric kPortGid{"rdma_port_gid_info",
+                                 "device port index roce_version netdev address",
+                                 "Always 1, for up to six routable GIDs of a RoCE port. The one "
+                                 "that jobs should use is always among them."};
+inline constexpr Metric kPortIpoibUp{"rdma_port_ipoib_up", "device port",
+                                     "Whether an InfiniBand port's IPoIB interface is up."};
 inline constexpr Metric kPortTransmitBytes{"rdma_port_transmit_bytes_total", "device port",
                                            "Bytes sent, on every adapter that counts them."};
 inline constexpr Metric kPortReceiveBytes{"rdma_port_receive_bytes_total", "device port",
@@ -337,15 +355,22 @@ inline constexpr std::array kOfTracing = {
     &kVerbsFailures,   &kVerbsLastFailure,     &kVerbsLastHarm,    &kLeakSiteResources,
     &kWorkloadCreated, &kRegistrationDuration, &kProcessUntracked, &kTraceAttached,
     &kTraceLostEvents, &kTraceDroppedSamples};
-inline constexpr std::array kOfPcie = {&kNumaNode,  &kPcieLanes,    &kPcieMaxLanes,
-                                       &kPcieSpeed, &kPcieMaxSpeed, &kPcieErrors};
-inline constexpr std::array kOfPorts = {
-    &kPortInfo,           &kPortState,         &kPortPhysicalState, &kPortRate,
-    &kPortBondedLinks,    &kPortBondedLinksUp, &kPortRepresentor,   &kPortMtu,
-    &kPortGidType,        &kPortTransmitBytes, &kPortReceiveBytes,  &kPortTransmitPackets,
-    &kPortReceivePackets, &kPortStat,          &kPortStatSaturated, &kHwStat,
-    &kHwEvents,           &kHwLevel,           &kHwStatEnabled,     &kQpSets,
-    &kQpSetBoundQps,      &kQpSetStat,         &kNetdevStat,        &kNetdevLevel};
+inline constexpr std::array kOfPcie = {
+    &kNumaNode,   &kPcieLanes,           &kPcieMaxLanes, &kPcieSpeed,     &kPcieMaxSpeed,
+    &kPcieErrors, &kPcieUplinkBandwidth, &kPciFunction,  &kFirmwareErrors};
+inline constexpr std::array kOfPorts = {&kPortInfo,           &kPortState,
+                                        &kPortPhysicalState,  &kPortRate,
+                                        &kPortBondedLinks,    &kPortBondedLinksUp,
+                                        &kPortRepresentor,    &kPortMtu,
+                                        &kPortGidType,        &kPortGid,
+                                        &kPortIpoibUp,        &kPortTransmitBytes,
+                                        &kPortReceiveBytes,   &kPortTransmitPackets,
+                                        &kPortReceivePackets, &kPortStat,
+                                        &kPortStatSaturated,  &kHwStat,
+                                        &kHwEvents,           &kHwLevel,
+                                        &kHwStatEnabled,      &kQpSets,
+                                        &kQpSetBoundQps,      &kQpSetStat,
+                                        &kNetdevStat,         &kNetdevLevel};
 inline constexpr std::array kOfTheExporter = {
     &kCollectorSuccess, &kCollectorDuration,    &kCollectorAge, &kCollectorErrors,
     &kExporterDevices,  &kExporterFoldedOwners, &kExporterInfo, &kOwnCpuSeconds,

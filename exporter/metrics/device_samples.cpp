@@ -27,6 +27,15 @@ void add_port(const PortView& port, DeviceSamples& samples) {
   samples.add<kPortMtu>(port.mtu, port.number);
   if (port.is_representor) samples.add<kPortRepresentor>(1, port.number);
   for (const std::string& type : port.gid_types) samples.add<kPortGidType>(1, port.number, type);
+  samples.add<kPortIpoibUp>(port.is_ipoib_up, port.number);
+  if (!port.gids) return;
+  constexpr std::size_t kOtherGids = 5;
+  std::size_t others = 0;
+  for (const Gid& gid : *port.gids) {
+    if (&gid == port.best_gid() || ++others <= kOtherGids)
+      samples.add<kPortGid>(1, port.number, gid.index, gid.is_version_2 ? "2" : "1", gid.netdev,
+                            gid.address);
+  }
 }
 
 void add_pcie(const PcieLink& link, DeviceSamples& samples) {
@@ -39,6 +48,12 @@ void add_pcie(const PcieLink& link, DeviceSamples& samples) {
     samples.add<kPcieMaxSpeed>(most.transfers_per_second, end);
   }
   for (const auto& [severity, count] : link.errors) samples.add<kPcieErrors>(count, severity);
+  const auto narrowest =
+      std::ranges::min_element(link.uplinks, {}, [](auto& one) { return one.current.bandwidth(); });
+  if (narrowest != link.uplinks.end())
+    samples.add<kPcieUplinkBandwidth>(narrowest->current.bandwidth());
+  for (const PcieLink::Health& one : link.health)
+    samples.add<kFirmwareErrors>(one.errors, one.reporter);
 }
 
 void add_event(const Counter& counter, DeviceSamples& samples) {
@@ -50,7 +65,7 @@ void add_event(const Counter& counter, DeviceSamples& samples) {
 void add_counter(const Counter& counter, DeviceSamples& samples) {
   using Source = Counter::Source;
   using Type = Counter::Type;
-  const auto& [port, source, type, name, value, netdev, event] = counter;
+  const auto& [port, source, type, name, value, netdev, event, fatality] = counter;
   if (type == Type::is_saturated) return samples.add<kPortStatSaturated>(value, port, name);
   if (type == Type::is_enabled) return samples.add<kHwStatEnabled>(value, port, name);
   switch (source) {
@@ -119,6 +134,14 @@ DeviceSamples samples_of_device(const DeviceView& device) {
   for (const Counter& counter : device.counters) add_counter(counter, samples);
   if (device.counter_sets) add_counter_sets(device, samples);
   return samples;
+}
+
+void add_pci_bus(const PciBus& bus, Samples& samples) {
+  for (const auto& [address, driver, state] : bus.functions) {
+    if (state != PciFunction::State::serving)
+      samples.add<kPciFunction>(1, address, driver,
+                                PciFunction::kStateNames.at(static_cast<std::size_t>(state)));
+  }
 }
 
 void add_exporter(const HostView& view, Samples& samples) {

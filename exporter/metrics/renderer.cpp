@@ -59,6 +59,7 @@ MetricFamilies MetricsRenderer::render(const JudgedView& view) {
   for (const CollectorView& collector : view.collectors) add_collector(collector, samples);
   add_collector({.name = "owners", .errors = faults_.counts()}, samples);
   if (view.trace) add_trace(*view.trace, samples);
+  add_pci_bus(view.pci, samples);
   add_findings(view, samples);
   add_exporter(view, samples);
   return families_of(std::move(samples));

@@ -26,6 +26,7 @@ bool add_workloads(const HostView& view, std::size_t max_series, Samples& sample
 // The samples refer to the view's histograms.
 void add_trace(const TraceView& trace, Samples& samples);
 void add_findings(const JudgedView& view, Samples& samples);
+void add_pci_bus(const PciBus& bus, Samples& samples);
 void add_exporter(const HostView& view, Samples& samples);
 void add_collector(const CollectorView& collector, Samples& samples);
 

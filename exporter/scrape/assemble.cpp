@@ -34,6 +34,7 @@ void add_part(const Discovery& found, HostView& view) {
 }
 void add_part(const Cgroups& cgroups, HostView& view) { view.cgroups = cgroups; }
 void add_part(const OsLimits& limits, HostView& view) { view.os_limits = limits; }
+void add_part(const PciBus& bus, HostView& view) { view.pci = bus; }
 void add_part(const ExporterUsage& usage, HostView& view) { view.usage = usage; }
 
 void add_part(const Totals& totals, DeviceView& view) {
@@ -49,8 +50,10 @@ void add_part(const FrmrPools& pools, DeviceView& view) { view.frmr_pools = pool
 void add_part(const Ports& ports, DeviceView& view) { view.ports = ports; }
 void add_part(const CounterModes& modes, DeviceView& view) { view.counter_modes = modes; }
 void add_part(const Counters& counters, DeviceView& view) {
-  for (const Counter& counter : counters)
+  for (const Counter& counter : counters) {
     view.counters.emplace_back(counter).event = event_of(counter);
+    view.counters.back().fatality = fatality_of(counter);
+  }
 }
 
 // Each part is about the host or about a device.

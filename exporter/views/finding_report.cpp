@@ -4,6 +4,7 @@
 
 #include "exporter/formats/paragraph.hpp"
 #include "exporter/views/finding_fields.hpp"
+#include "findings/kind.hpp"
 
 namespace rdma {
 

@@ -46,6 +46,14 @@ void find_missing_devices(Inquiry& inquiry) {
     if (present.contains(before.name + " " + before.pci_address) || seconds > kSecondsExpected ||
         known.size() >= kMaxKnownDevices)
       continue;
+    const auto is_handed_over = [&](const PciFunction& one) {
+      return one.address == before.pci_address && one.is_handed_over();
+    };
+    if (std::ranges::any_of(view.pci.functions, is_handed_over)) {
+      before.last_seen = inquiry.history.now();
+      known.push_back(std::move(before));
+      continue;
+    }
     const auto now =
         std::ranges::find_if(view.devices, std::bind_front(is_same_device, std::cref(before)));
     if (now == view.devices.end()) {
@@ -60,6 +68,19 @@ void find_missing_devices(Inquiry& inquiry) {
   inquiry.history.devices() = std::move(known);
 }
 
+void find_dead_functions(Inquiry& inquiry) {
+  for (const PciFunction& function : inquiry.view.pci.functions) {
+    if (!function.is_dead()) continue;
+    inquiry.report(
+        {{Part::pci_address, function.address}}, 1,
+        "The adapter at " + function.address + " has no RDMA device.",
+        function.driver.empty()
+            ? "No driver is bound to it."
+            : function.driver +
+                  " is bound to it, but has made neither an RDMA device nor a network device.");
+  }
+}
+
 }  // namespace
 
 FindingKinds kinds_of_missing_devices() {
@@ -67,15 +88,29 @@ FindingKinds kinds_of_missing_devices() {
            .severity = Severity::critical,
            .find = find_missing_devices,
            .meaning = "A device that was seen in the last day has gone. Virtual functions and "
-                      "subfunctions are exempt, and so is a device that was only renamed or has "
-                      "joined a bond. Only the alert knows of one that was lost in a reboot; its "
+                      "subfunctions are exempt, and so is a device that was only renamed, has "
+                      "joined a bond, or was handed to a pod or a guest. Only the alert knows of "
+                      "one that was lost in a reboot; its "
                       "old name may then have passed to another adapter.",
            .fix = "Look for a firmware or PCIe fault. After a planned removal, silence the alert "
                   "for a day; --device.exclude ends the finding.",
            .commands = "rdma dev show\ndmesg | grep -iE 'aer|firmware|infiniband' | tail",
            .alert = {"ports", "5m", "An RDMA device has disappeared.",
                      "{{ $labels.instance }} no longer has {{ $labels.device }}.",
-                     "rdma_device:missing_since_restart"}}};
+                     "rdma_device:missing_since_restart"}},
+          {.name = "adapter_without_device",
+           .severity = Severity::warning,
+           .find = find_dead_functions,
+           .meaning =
+               "A function on the PCI bus should have an RDMA device, and has neither that nor a "
+               "network "
+               "device. This is how a failed probe and dead firmware look. One that is in a pod's "
+               "namespace, or bound to vfio-pci or the like, is exempt.",
+           .fix = "Read what the driver has logged, and reset the adapter or the host.",
+           .commands = "lspci -k -s $PCI_ADDRESS\ndmesg | grep $PCI_ADDRESS | tail",
+           .alert = {"ports", "15m", "An adapter on the PCI bus has no RDMA device.",
+                     "The adapter at {{ $labels.pci_address }} on {{ $labels.instance }} has no "
+                     "RDMA device."}}};
 }
 
 }  // namespace rdma

@@ -6,9 +6,33 @@ namespace {
 
 constexpr Duration kPcieErrorWindow = std::chrono::minutes(30);
 
-// So that an adapter in an older slot is no trouble.
-std::optional<double> lesser_end(std::optional<double> adapter, std::optional<double> slot) {
-  return adapter && slot ? std::min(adapter, slot) : std::max(adapter, slot);
+std::string shapes_in_words(const PcieLink::Shape& current, const PcieLink::Shape& best) {
+  return fmt::format("has {:g} lanes at {:g} GT/s, and could have {:g} at {:g} GT/s.",
+                     *current.lanes, *current.transfers_per_second / 1e9, *best.lanes,
+                     *best.transfers_per_second / 1e9);
+}
+
+// A link above a switch counts only as far as it holds this adapter back.
+void judge_path(Inquiry& inquiry, const DeviceView& device) {
+  const PcieLink& link = *device.pcie;
+  const PcieLink::Shape best = lesser_of(link.adapter_max, link.slot_max);
+  if (!link.current.bandwidth() || best.bandwidth() <= 0.0) return;
+  double share = *link.current.bandwidth() / *best.bandwidth();
+  std::string evidence = "It " + shapes_in_words(link.current, best);
+  double possible = *best.bandwidth();
+  for (const PcieLink::Uplink& one : link.uplinks)
+    possible = std::min(possible, *one.best.bandwidth());
+  for (const PcieLink::Uplink& one : link.uplinks) {
+    if (*one.current.bandwidth() / possible >= share) continue;
+    share = *one.current.bandwidth() / possible;
+    evidence =
+        "The link above the switch " + one.address + " " + shapes_in_words(one.current, one.best);
+  }
+  if (share >= inquiry.threshold) return;
+  inquiry.report({{Part::device, device.name}}, share,
+                 fmt::format("The PCIe path of {} has {} of the bandwidth that its ends allow.",
+                             device.name, format_share(share)),
+                 evidence);
 }
 
 void find_degraded_links(Inquiry& inquiry) {
@@ -17,24 +41,7 @@ void find_degraded_links(Inquiry& inquiry) {
     const auto is_in_use = [](const PortView& port) {
       return port.is_active() && !port.is_representor;
     };
-    if (!device.pcie || std::ranges::none_of(device.ports, is_in_use)) continue;
-    const PcieLink& link = *device.pcie;
-    const auto lanes = lesser_end(link.adapter_max.lanes, link.slot_max.lanes);
-    const auto speed =
-        lesser_end(link.adapter_max.transfers_per_second, link.slot_max.transfers_per_second);
-    if (lanes <= 0.0 || speed <= 0.0 || !link.current.lanes || !link.current.transfers_per_second)
-      continue;
-    const double share =
-        *link.current.lanes / *lanes * (*link.current.transfers_per_second / *speed);
-    if (share >= inquiry.threshold) continue;
-    inquiry.report(
-        {{Part::device, device.name}}, share,
-        fmt::format(
-            "The PCIe link of {} has {} of the bandwidth that the adapter and its slot allow.",
-            device.name, format_share(share)),
-        fmt::format("It has {:g} lanes at {:g} GT/s, and could have {:g} at {:g} GT/s.",
-                    *link.current.lanes, *link.current.transfers_per_second / 1e9, *lanes,
-                    *speed / 1e9));
+    if (device.pcie && std::ranges::any_of(device.ports, is_in_use)) judge_path(inquiry, device);
   }
 }
 
@@ -69,13 +76,14 @@ FindingKinds kinds_of_pcie() {
        .meaning =
            "An adapter with an active port has fewer PCIe lanes, or slower ones, than both it and "
            "its slot allow. An adapter in a lesser slot is no finding; `rdma_pcie_max_lanes` and "
-           "`rdma_pcie_max_transfers_per_second` show both ends. Only the adapter's own link is "
-           "read, and not those above a PCIe switch, which `lspci -vv` shows.",
+           "`rdma_pcie_max_transfers_per_second` show both ends. A link above a PCIe switch is "
+           "judged "
+           "alike, as far as it holds the adapter back; the evidence then names the switch.",
        .fix = "Reseat the adapter, and check the riser and the BIOS's settings.",
        .commands = "grep . /sys/class/infiniband/$DEV/device/{current,max}_link_{speed,width}",
        .alert = {"ports", "15m", "An adapter's PCIe link is narrower or slower than it can be.",
-                 "The PCIe link of {{ $labels.device }} on {{ $labels.instance }} has {{ $value | "
-                 "humanizePercentage }} of the bandwidth that the adapter and its slot allow."}},
+                 "The PCIe path of {{ $labels.device }} on {{ $labels.instance }} has {{ $value | "
+                 "humanizePercentage }} of the bandwidth that its ends allow."}},
       {.name = "pcie_errors",
        .severity = Severity::warning,
        .find = find_pcie_errors,

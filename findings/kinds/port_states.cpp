@@ -1,5 +1,4 @@
-#include "findings/kind.hpp"
-#include "findings/subjects.hpp"
+#include "findings/like_ports.hpp"
 #include "netlink/names.hpp"
 
 namespace rdma {
@@ -12,10 +11,12 @@ constexpr double kManyFalls = 3;
 constexpr std::uint32_t kInit = 2;
 constexpr std::uint32_t kArmed = 3;
 
-// By name, which stays through a reload of the driver.
+// By name, which stays through a reload of the driver. A port that has fallen is not forgotten,
+// unless it has been switched off for a day.
 bool was_active(Inquiry& inquiry, const DevicePort& one) {
-  return inquiry.history.has_held(HistoryKey().with("active", one.device.name, one.port.number),
-                                  one.port.is_active(), kDay);
+  const HistoryKey key = HistoryKey().with("active", one.device.name, one.port.number);
+  const bool is_missed = !one.port.is_switched_off && inquiry.history.has_held(key, false, kDay);
+  return inquiry.history.has_held(key, one.port.is_active() || is_missed, kDay);
 }
 
 std::string states_of(const PortView& port) {
@@ -42,6 +43,17 @@ void find_unconfigured_ports(Inquiry& inquiry) {
     if (was_active(inquiry, one) || (state != kInit && state != kArmed)) continue;
     inquiry.report(one.about(), 1, one.name() + " has a link, but has not become active.",
                    states_of(one.port));
+  }
+}
+
+void find_ports_never_up(Inquiry& inquiry) {
+  const auto has_link = [](const DevicePort& one) {
+    return one.port.is_switched_off ? std::nullopt : std::optional(one.port.state >= kInit);
+  };
+  for (const OddPort& odd : odd_ones_out(physical_ports(inquiry), has_link)) {
+    if (was_active(inquiry, odd.port)) continue;
+    inquiry.report(odd.port.about(), 1, odd.port.name() + " has no link, unlike its siblings.",
+                   states_of(odd.port.port) + " " + odd.evidence("have one"));
   }
 }
 
@@ -100,7 +112,8 @@ FindingKinds kinds_of_port_states() {
       {.name = "port_down",
        .severity = Severity::critical,
        .find = find_fallen_ports,
-       .meaning = "A port that was active in the last day is not now. Virtual functions, "
+       .meaning = "A port that was active is not now. This stands for as long as the port is down, "
+                  "or for a day if an administrator has switched it off. Virtual functions, "
                   "subfunctions and representors are exempt, here and from flapping, since they go "
                   "down with their pods. Their parent's port tells of the link; where the parent "
                   "has no RDMA device, watch its network interface instead. Only the alert knows "
@@ -126,6 +139,19 @@ FindingKinds kinds_of_port_states() {
        .alert = {"ports", "15m",
                  "An RDMA port has a link, but no subnet manager has configured it.",
                  joined(kPortOnHost, " has a link, but has not become active."), "", Bridge::none,
+                 "on (job, instance, device, port) rdma_port:down_since_restart"}},
+      {.name = "port_never_up",
+       .severity = Severity::warning,
+       .find = find_ports_never_up,
+       .meaning =
+           "The port has not been seen with a link, though most like ports of the host have one. "
+           "Ports in the same place on like cards are compared, so it is no finding if each card's "
+           "second port is unused.",
+       .fix = "Check the cable and the switch. If the port is not meant to be used, switch it off "
+              "with ip link or ibportstate.",
+       .commands = "rdma link show",
+       .alert = {"ports", "15m", "An RDMA port has no link, unlike its siblings.",
+                 joined(kPortOnHost, " has no link, unlike its siblings."), "", Bridge::none,
                  "on (job, instance, device, port) rdma_port:down_since_restart"}},
       {.name = "port_flapping",
        .severity = Severity::warning,

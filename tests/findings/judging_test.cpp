@@ -61,6 +61,34 @@ TEST_CASE("A port is compared link by link, with active ports of its own link la
         }) == Found{"port_slow d0"});
 }
 
+TEST_CASE("Ports are compared with those in the same place on like cards") {
+  // Each digit tells whether one port of a dual-port card has a link.
+  const auto [links, odd] = GENERATE(table<std::string, Found>({{"1010", {}},
+                                                                {"111010", {}},
+                                                                {"1110", {"port_never_up d3"}},
+                                                                {"101000", {"port_never_up d4"}}}));
+  CHECK(ever_found(0, [&links = links](MadeUpHost& host) {
+          for (std::size_t at = 0; at < links.size(); ++at) {
+            const std::string name = "d" + std::to_string(at);
+            host.port(links[at] == '1' ? kPortActive : kPortDown, name);
+            host.device(name).info->pci_address = fmt::format("{}:00.{}", at / 2, at % 2);
+          }
+        }) == odd);
+}
+
+TEST_CASE("A page lasts while its port is down, unless that has been switched off") {
+  const bool is_switched_off = GENERATE(true, false);
+  Judge judge;
+  std::size_t findings = 0;
+  for (int minute = 0; minute < 3000; minute += 60) {
+    const auto script = [&](MadeUpHost& host) {
+      host.port(minute == 0 ? kPortActive : kPortDown).is_switched_off = is_switched_off;
+    };
+    findings = judge.judge(view_at(script, minute)).findings.size();
+  }
+  CHECK(findings == (is_switched_off ? 0 : 1));
+}
+
 TEST_CASE("An idle adapter may slow its PCIe link") {
   CHECK(ever_found(0, [](MadeUpHost& host) {
           host.port(kPortDown);

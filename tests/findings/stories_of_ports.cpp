@@ -94,8 +94,7 @@ std::vector<Story> stories_of_ports() {
          host.device().pcie = {{8, 32e9}, {16, 32e9}, {host.is_bad ? 16 : 8, 32e9}};
        },
        {{{{"device", "d0"}},
-         "The PCIe link of d0 on n1 has 50% of the bandwidth that the adapter and its slot "
-         "allow."}}},
+         "The PCIe path of d0 on n1 has 50% of the bandwidth that its ends allow."}}},
       {"pcie_errors",
        6,
        [](MadeUpHost& host) {

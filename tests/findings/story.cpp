@@ -47,6 +47,7 @@ void MadeUpHost::count(Counter::Source source, const std::string& name, double v
                        const std::string& device_name) {
   Counter counter{.port = 1, .source = source, .name = name, .value = value};
   counter.event = event_of(counter);
+  counter.fatality = fatality_of(counter);
   device(device_name).counters.push_back(counter);
 }
 
@@ -101,7 +102,7 @@ std::vector<JudgedView> play_script(const Script& script, int minutes, bool is_b
 
 std::vector<Story> all_stories() {
   std::vector<Story> all;
-  for (const auto some : {stories_of_owners, stories_of_ports, stories_of_sight})
+  for (const auto some : {stories_of_owners, stories_of_ports, stories_of_rails, stories_of_sight})
     std::ranges::move(some(), std::back_inserter(all));
   return all;
 }

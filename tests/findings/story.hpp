@@ -52,6 +52,7 @@ struct Story {
 
 std::vector<Story> stories_of_owners();
 std::vector<Story> stories_of_ports();
+std::vector<Story> stories_of_rails();
 std::vector<Story> stories_of_sight();
 std::vector<Story> all_stories();
 

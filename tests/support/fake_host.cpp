@@ -59,6 +59,7 @@ std::string key_of(const Query& query) {
   if (query.root == Root::pod_logs) prefix = "logs/";
   if (query.root == Root::dev) prefix = "dev/";
   if (query.operation == Operation::netdev_statistics) prefix = "ethtool/";
+  if (query.operation == Operation::firmware_health) prefix = "devlink/";
   if (query.operation == Operation::is_process) prefix = "pidfd/";
   return prefix + std::string(query.subject);
 }

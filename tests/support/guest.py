@@ -31,7 +31,7 @@ WITHOUT_LIBIBVERBS = after_mounting("--bind /dev/null /usr/lib/*/libibverbs.so.1
 
 class Guest:
     def __init__(self, kernel, seconds=1200, with_module=None, system=None, adapter=None,
-                 adapters=1, command_timeout=None, capabilities=()):
+                 adapters=1, command_timeout=None, capabilities=(), with_gpu=False):
         """`adapter` is "ib" or "roce" for mlx5. A capability is FIELD=VALUE."""
         self.kernel = kernel
         self.adapter = adapter
@@ -42,6 +42,7 @@ class Guest:
         forwards = [word for port in self.spare_ports for word in ("-p", f"{port}:{port}")]
         mlx5 = ["-a", adapter, "-n", str(adapters)] if adapter else []
         mlx5 += ["-c", str(command_timeout)] * bool(command_timeout)
+        mlx5 += ["-g"] * with_gpu
         mlx5 += [word for capability in capabilities for word in ("-f", capability)]
         self.shell = subprocess.Popen(
             [REPOSITORY / "tests/vm/boot", "-k", kernel, "-t", str(seconds), *forwards, *mlx5,

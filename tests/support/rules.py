@@ -8,6 +8,8 @@ import yaml
 
 from tools import BUILD, REPOSITORY
 
+FLEET_ALERTS = {"RdmaPortSlowerThanFleet", "RdmaMtuLowerThanFleet", "RdmaFirmwareUnlikeFleet",
+                "RdmaFewerAdaptersThanFleet"}
 RULE_FILES = sorted((REPOSITORY / "deploy/prometheus").glob("*.rules.yml"))
 
 

@@ -25,6 +25,16 @@ Names can be shell patterns, and `?` stands for a space.
                  fmt::join(split(names, ' '), meaning < Meaning::level ? "` + `" : "`, `"));
     }
   }
+  constexpr std::array kFatalities = {"Retries exceeded", "A completion in error",
+                                      "A completion in error, or a flush",
+                                      "A flush, which is harmless", "An unanswered command"};
+  fmt::print(
+      "\n## Fatal counters\n\nOne step of these raises a finding. They are in "
+      "`fatal_counters.cpp`.\n\n| Driver | Shows | Counters |\n|---|---|---|\n");
+  for (const auto& [vendor, fatality, names] : all_fatal_counters()) {
+    fmt::print("| {} | {} | `{}` |\n", vendor, kFatalities.at(static_cast<std::size_t>(fatality)),
+               fmt::join(split(names, ' '), "`, `"));
+  }
 }
 
 }  // namespace rdma
