@@ -40,7 +40,10 @@ std::string format_share(double fraction) {
 }
 
 std::string counted(double count, std::string_view noun) {
-  return fmt::format("{:.0f} {}{}", count, noun, count == 1 ? "" : "s");
+  return fmt::format("{:.0f} {}{}", count, noun,
+                     count == 1            ? ""
+                     : noun.ends_with('s') ? "es"
+                                           : "s");
 }
 
 }  // namespace rdma

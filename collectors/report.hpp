@@ -19,6 +19,11 @@ struct Totals {
   NamedValues ceilings;
 };
 
+struct OsLimits {
+  std::vector<OsLimit> limits;
+  std::vector<MemoryKills> kills;
+};
+
 struct AdvertisedLimits {
   NamedValues values;
 };
@@ -26,13 +31,13 @@ struct AdvertisedLimits {
 using Ports = std::vector<PortView>;
 using Counters = std::vector<Counter>;
 using Cgroups = std::vector<CgroupView>;
-using OsLimits = std::vector<OsLimit>;
 using CounterModes = std::map<std::uint32_t, CounterMode>;
 
 // The result of one run of a collector. Objects and processes are not here: they go into the model.
 struct Report {
   std::variant<std::monostate, Discovery, Cgroups, OsLimits, PciBus, ExporterUsage, Totals,
-               AdvertisedLimits, DeviceInfo, PcieLink, FrmrPools, Ports, Counters, CounterModes>
+               AdvertisedLimits, DeviceInfo, PcieLink, FrmrPools, Ports, Counters, CounterModes,
+               Motions>
       found;
 
   std::vector<Error> problems;  // each cost some values, but not the whole run

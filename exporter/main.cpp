@@ -33,7 +33,8 @@ int run(std::vector<std::string> arguments) {
   if (command != serve) std::ranges::for_each(options->warnings, rdma::complain);
   // `capture`, and `top` on a screen, run until they get a signal, which must reach them directly.
   const bool answers_once = command == print || command == show || command == check ||
-                            command == doctor || (command == top && ::isatty(STDOUT_FILENO) == 0);
+                            command == explain || command == doctor ||
+                            (command == top && ::isatty(STDOUT_FILENO) == 0);
   if (answers_once && options->replay.empty()) rdma::continue_in_child();
   switch (command) {
     case serve:
@@ -46,6 +47,8 @@ int run(std::vector<std::string> arguments) {
       rdma::top(std::move(*options));
     case check:
       rdma::check(std::move(*options));
+    case explain:
+      rdma::explain(std::move(*options));
     case doctor:
       rdma::doctor(std::move(*options));
     case capture:

@@ -67,16 +67,28 @@ struct Finding {
   std::string seen;
 
   bool is_blind_spot() const { return !hides.empty() && !is_advice; }
+  // Also a leak or a stopped process that has done no harm yet.
+  bool is_trouble() const { return severity != Severity::info || (process && !is_advice); }
   // Empty if it does not apply.
   std::string part(Part which) const { return about.contains(which) ? about.at(which) : ""; }
 };
 using Findings = std::vector<Finding>;
+
+struct ConnectionFailures {
+  std::string device;
+  std::string workload;
+  std::string peer;
+  std::string reason;
+  std::uint64_t count = 0;
+};
 
 // The result of a scrape.
 struct JudgedView : HostView {
   Findings findings;  // the gravest first
   // For the kinds whose alert looks further back than the exporter can, in seconds since the epoch.
   std::map<std::string, double> history_starts;
+  std::vector<ConnectionFailures> connection_failures;
+  std::vector<std::string> warnings_to_log;  // the journal's new entries of that severity or worse
 };
 
 }  // namespace rdma

@@ -28,7 +28,7 @@ void History::advance_to(Time now) {
     const Track& track = one.second;
     return now_ - track.noted > (track.window > 0 ? track.window : kHour);
   });
-  std::erase_if(names_, [&](const auto& one) { return now_ - one.second.first > 24 * kHour; });
+  std::erase_if(names_, [&](const auto& one) { return now_ - one.second.noted > 24 * kHour; });
   std::erase_if(levels_, [&](const auto& one) { return now_ - one.second.noted() > kHour; });
 }
 
@@ -85,9 +85,10 @@ std::uint64_t History::usual(HistoryKey key, std::uint64_t value, Duration time_
 }
 
 std::set<std::string>& History::names(HistoryKey key) {
-  auto& [noted, names] = names_[key.hash()];
-  noted = now_;
-  return names;
+  Names& names = names_[key.hash()];
+  names.key = key.hash();
+  names.noted = now_;
+  return names.all;
 }
 
 double History::held_for(HistoryKey key, Duration window) {

@@ -9,7 +9,7 @@
 
 namespace rdma {
 
-// A hash of what a figure is about, so that the saved history holds no user's names.
+// A hash of what a figure is about.
 class HistoryKey {
  public:
   template <typename... Parts>
@@ -64,7 +64,7 @@ class History {
   double held_for(HistoryKey key, Duration window);
   // The reference lasts until the next advance_to().
   const LevelHistory& note_level(HistoryKey key, double level, double step);
-  // Names are not saved, so they are lost in a restart. They are kept for a day.
+  // They are kept for a day.
   std::set<std::string>& names(HistoryKey key);
   std::vector<KnownDevice>& devices() { return devices_; }
 
@@ -78,7 +78,10 @@ class History {
     for (const auto& [key, track] : history.tracks_) tracks.push_back(track);
     std::vector<Level> levels;
     for (const auto& [key, level] : history.levels_) levels.push_back({key, level});
-    archive(history.began_, tracks, history.devices_, levels);
+    std::vector<Names> names;
+    for (const auto& [key, some] : history.names_) names.push_back(some);
+    archive(history.began_, tracks, history.devices_, levels, names);
+    for (Names& some : names) history.names_[some.key] = std::move(some);
     for (Level& level : levels) history.levels_[level.key] = std::move(level.history);
     for (Track& track : tracks) history.tracks_[track.key] = std::move(track);
   }
@@ -116,6 +119,17 @@ class History {
     }
   };
 
+  struct Names {
+    std::uint64_t key = 0;
+    std::uint64_t noted = 0;
+    std::set<std::string> all;
+
+    template <typename Archive>
+    friend void transfer(Archive& archive, Names& names) {
+      archive(names.key, names.noted, names.all);
+    }
+  };
+
   Track& track_of(HistoryKey key, Duration window);
   double add_events(Track& track, std::uint64_t events) const;
 
@@ -124,7 +138,7 @@ class History {
   std::uint64_t tidied_ = 0;
   std::unordered_map<std::uint64_t, Track> tracks_;
   std::unordered_map<std::uint64_t, LevelHistory> levels_;
-  std::unordered_map<std::uint64_t, std::pair<std::uint64_t, std::set<std::string>>> names_;
+  std::unordered_map<std::uint64_t, Names> names_;
   std::vector<std::uint64_t> standing_now_;
   std::vector<KnownDevice> devices_;
 };

@@ -73,7 +73,23 @@ JudgedView Judge::judge(HostView view) {
   if (judged.is_whole) history_.forget_what_no_longer_stands();
   if (findings.size() > settings_.max_findings) drop_least_grave(findings, settings_.max_findings);
   std::ranges::stable_sort(findings, {}, &Finding::severity);
+  keeper_.note(judged);
   return judged;
+}
+
+Journal Judge::journal() const {
+  const std::lock_guard lock(mutex_);
+  return keeper_.journal();
+}
+
+std::uint64_t Judge::journal_revision() const {
+  const std::lock_guard lock(mutex_);
+  return keeper_.revision();
+}
+
+Result<void> Judge::load_journal(std::string_view bytes) {
+  const std::lock_guard lock(mutex_);
+  return Journal::load(bytes).map([&](Journal journal) { keeper_.restore(std::move(journal)); });
 }
 
 std::uint64_t Judge::revision() const {
@@ -84,7 +100,7 @@ std::uint64_t Judge::revision() const {
 std::string Judge::save() const {
   const std::lock_guard lock(mutex_);
   ArchiveWriter archive;
-  archive(history_, std::vector(settings_.disabled.begin(), settings_.disabled.end()));
+  archive(history_, settings_.disabled);
   for (const auto& [kind, value] : settings_.thresholds)
     archive(kind, std::bit_cast<std::uint64_t>(value));
   return std::move(archive).take();

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "findings/journal/keeper.hpp"
 #include "findings/kind.hpp"
 
 namespace rdma {
@@ -29,11 +30,17 @@ class Judge {
   // settings of the server that has saved it, so that the two agree.
   Result<void> load(std::string_view bytes, bool takes_settings = false);
 
+  Journal journal() const;
+  std::uint64_t journal_revision() const;
+  // Call before the first view. On failure the journal stays empty.
+  Result<void> load_journal(std::string_view bytes);
+
  private:
   JudgeSettings settings_;
   const DeviceFilter wants_device_;
   mutable std::mutex mutex_;
   History history_;
+  JournalKeeper keeper_;
   std::uint64_t revision_ = 0;
 };
 

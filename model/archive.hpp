@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -9,9 +10,9 @@
 #include <vector>
 
 // Turns the model's values into bytes and back. A number is an unsigned LEB128, a string is its
-// length and its bytes, a list is its length and its items, and an optional is 0, or 1 and its
-// value. Any other type lists its members in a function `transfer(archive, value)`, which serves
-// both directions.
+// length and its bytes, a list or set is its length and its items, and an optional is 0, or 1 and
+// its value. Any other type lists its members in a function `transfer(archive, value)`, which
+// serves both directions.
 namespace rdma {
 
 class ArchiveWriter {
@@ -46,6 +47,11 @@ class ArchiveWriter {
   void put(const std::vector<Value>& values) {
     put(values.size());
     for (const Value& value : values) put(value);
+  }
+
+  template <typename Value>
+  void put(const std::set<Value>& values) {
+    put(std::vector(values.begin(), values.end()));
   }
 
   void put(const std::string& text) {
@@ -110,6 +116,11 @@ class ArchiveReader {
   template <typename Value>
   void get(std::vector<Value>& values) {
     for (auto left = next<std::size_t>(); left > 0; --left) get(values.emplace_back());
+  }
+
+  template <typename Value>
+  void get(std::set<Value>& values) {
+    for (auto left = next<std::size_t>(); left > 0; --left) values.insert(next<Value>());
   }
 
   void get(std::string& text) { text = take(next<std::size_t>()); }

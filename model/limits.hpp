@@ -29,6 +29,13 @@ struct OsLimit {
   bool is_seen() const { return used && max; }
 };
 
+// How many processes in a cgroup, or below it, the kernel has killed for memory.
+struct MemoryKills {
+  std::string cgroup;
+  std::uint64_t count = 0;
+  bool is_of_one_workload = false;
+};
+
 // Steady growth that will reach a limit. It may be a leak, a cache or honest work.
 struct Forecast {
   // An owner that adds to the growth.

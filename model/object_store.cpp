@@ -202,6 +202,15 @@ void ObjectStore::settle(const ViewScope& scope) {
     follow("cm_id", table_of("cm_id"));
   }
   counters_.book(has_qps ? &links : nullptr, processes_);
+  if (has_qps) {
+    const auto lists = [&](std::string_view kind, std::uint32_t number) {
+      const auto table = tables_.find(kind);
+      return table != tables_.end() && table->second.ledger().find(number) != nullptr;
+    };
+    peers_.forget_unless([&](std::uint32_t number) {
+      return lists(kQp.name, number) || lists(kQp.devx_twin, number);
+    });
+  }
   // During a walk, the readings are ahead of the table.
   if (const auto mrs = tables_.find("mr");
       mrs != tables_.end() && !being_walked_.contains(&mrs->second)) {
@@ -260,6 +269,7 @@ void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) const {
   if (scope.shows(kCounterSets)) holders.add_counters(counters_);
   if (scope.shows("mr")) holders.add_odp(odp_);
   std::move(holders).finish();
+  add_connections(view, scope);
 }
 
 void ObjectStore::save(ArchiveWriter& archive) const {

@@ -24,6 +24,7 @@ struct ViewScope {
   // the same when a table fails or a scrape leaves it out.
   std::set<std::string_view> weighed;
   bool describes_processes = false;
+  bool lists_connections = false;
 
   bool shows(std::string_view kind) const { return current.contains(kind) && asked.contains(kind); }
 };
@@ -74,6 +75,9 @@ class ObjectStore {
   // Says that this kind is not one of nldev's. Its ids last only as long as the tracer, so it is
   // not saved.
   void declare_untracked(const std::string& kind);
+  void note_peers(const std::vector<ConnectedQps>& connected);
+  // Empty if it is not known.
+  std::string peer_of(std::uint32_t qp, std::uint32_t pid) const;
   // Every process that the store refers to.
   std::set<OwnerId> processes() const;
   // Ends a scrape: finds the owners that only other objects lead to, and books counters to them.
@@ -91,6 +95,7 @@ class ObjectStore {
  private:
   ObjectTable& table_of(std::string_view kind);
   void add_leaks(const std::string& kind, const ObjectTable& table, DeviceView& view) const;
+  void add_connections(DeviceView& view, const ViewScope& scope) const;
 
   ProcessTable& processes_;
   const ModelSettings& settings_;
@@ -100,6 +105,7 @@ class ObjectStore {
   std::set<std::string> untracked_;
   SetCounters counters_;
   OdpCounters odp_;
+  PeerBook peers_;
   WorkloadTraffic traffic_;
   std::atomic<std::uint64_t> walks_ = 0;
 };

@@ -34,6 +34,7 @@ class ObjectTable {
   void end_walk(const WalkEnd& end, const ProcessTable& processes);
 
   Ledger& ledger() { return ledger_; }
+  const Ledger& ledger() const { return ledger_; }
   const OwnerId& owner_of(const Ledger::Record& record) const {
     return groups_[record.group].owner;
   }

@@ -78,6 +78,7 @@ struct Owner {
   Time read_at;
   std::shared_ptr<const ProcessDetails> details;  // null until the process collector has run
   std::optional<std::uint64_t> resident_bytes;
+  char state = 0;  // as in /proc/PID/stat
 
   const Workload& workload() const;
   // Of its memlock limit, how much it has pinned. Absent if no limit binds it, or that is 0.

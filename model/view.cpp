@@ -69,6 +69,12 @@ std::uint64_t DeviceView::unsized_mrs() const {
   return count;
 }
 
+// sysfs names the driver of the PCI function.
+bool DeviceView::is_irdma() const {
+  constexpr auto kDrivers = std::to_array<std::string_view>({"irdma", "ice", "i40e", "idpf"});
+  return info && std::ranges::count(kDrivers, info->driver) > 0;
+}
+
 const Use* DeviceView::use_of(std::string_view resource) const {
   return first_where(uses, [&](const Use& one) { return one.resource == resource; });
 }

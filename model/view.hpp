@@ -7,6 +7,7 @@
 #include "model/meaning.hpp"
 #include "model/odp_counters.hpp"
 #include "model/pci.hpp"
+#include "model/peer_book.hpp"
 #include "model/set_counters.hpp"
 #include "model/surroundings.hpp"
 #include "model/trace/trace_view.hpp"
@@ -146,6 +147,9 @@ struct Holder {
 
   // The same as the owner's, but they stay while the process collector fails.
   std::shared_ptr<const ProcessDetails> last_details;
+  // Unless all were asked for, those with a QP in ERR and the first few others.
+  std::vector<Connection> connections;
+  bool has_more_connections = false;
 
   const Holding* holding(std::string_view kind) const;
   // Of a kind of object, or of kMrBytes. Absent if it could not be read.
@@ -201,6 +205,7 @@ struct DeviceView {
   std::vector<std::string> kinds;  // those whose owners were read
   std::vector<Holder> holders;     // in the order of their ids
   bool has_untracked = false;      // whether the holders' untracked objects are known
+  Motions motions;
   std::vector<LeakView> leaks;
   std::vector<AcquittalView> acquittals;  // without those whose objects came at only a few times
   double watched_seconds = 0;             // the history that its verdicts can draw on
@@ -218,6 +223,7 @@ struct DeviceView {
   // Null if the owner holds nothing here.
   const Holder* holder(const OwnerId& owner) const;
   std::uint64_t unsized_mrs() const;
+  bool is_irdma() const;
   bool is_mlx5() const { return info && info->driver.starts_with("mlx5"); }
 };
 
@@ -312,6 +318,7 @@ struct HostView {
   std::vector<CgroupView> cgroups;
   PciBus pci;
   std::vector<OsLimit> os_limits;
+  std::vector<MemoryKills> memory_kills;
   std::vector<Forecast> forecasts;      // the judge makes them
   std::vector<WorkloadView> workloads;  // the largest first
   Surroundings surroundings;

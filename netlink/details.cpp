@@ -1,13 +1,12 @@
 #include "netlink/details.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <array>
-#include <bit>
 #include <map>
 #include <utility>
 
+#include "base/addresses.hpp"
 #include "netlink/keys.hpp"
 #include "netlink/names.hpp"
 #include "netlink/protocol.hpp"
@@ -33,20 +32,9 @@ Value as_name(const Attribute& field) {
 }
 
 Value as_address(const Attribute& field) {
-  constexpr sa_family_t kInfiniBand = 27;
-  constexpr std::size_t kGidOffset = 8;  // in sockaddr_ib, which has no port
-  std::array<char, sizeof(sockaddr_in6)> bytes{};
-  field.require(field.bytes().copy(bytes.data(), bytes.size()) == bytes.size());
-  const auto address = std::bit_cast<sockaddr_in6>(bytes);
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  const auto host = [&](int family, std::size_t offset) {
-    return std::string(::inet_ntop(family, &bytes.at(offset), text.data(), text.size()));
-  };
-  const std::string port = ":" + std::to_string(ntohs(address.sin6_port));
-  if (address.sin6_family == AF_INET) return host(AF_INET, offsetof(sockaddr_in, sin_addr)) + port;
-  if (address.sin6_family == kInfiniBand) return host(AF_INET6, kGidOffset);
-  field.require(address.sin6_family == AF_INET6);
-  return "[" + host(AF_INET6, offsetof(sockaddr_in6, sin6_addr)) + "]" + port;
+  std::string text = socket_address_text(field.bytes());
+  field.require(!text.empty());
+  return text;
 }
 
 // The QPs of an SRQ: each entry is one number, or the two ends of a range.

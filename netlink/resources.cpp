@@ -48,6 +48,16 @@ void decode_field(const Attribute& field, Resource& resource) {
     case RDMA_NLDEV_ATTR_RES_POLL_CTX:
       resource.poll_context = field.u8();
       break;
+    case RDMA_NLDEV_ATTR_RES_RQ_PSN:
+    case RDMA_NLDEV_ATTR_RES_SQ_PSN:
+      resource.sequence_numbers = resource.sequence_numbers.value_or(0) * 0x01000193U + field.u32();
+      break;
+    case RDMA_NLDEV_ATTR_RES_SRC_ADDR:
+      resource.source = field.bytes();
+      break;
+    case RDMA_NLDEV_ATTR_RES_DST_ADDR:
+      resource.destination = field.bytes();
+      break;
     case RDMA_NLDEV_ATTR_DRIVER:
       resource.is_paged_on_demand = says_only_odp(field.bytes());
       break;

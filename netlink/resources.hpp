@@ -26,7 +26,10 @@ struct Resource {
   std::optional<std::uint8_t> state;
   std::optional<std::uint8_t> poll_context;
   bool is_paged_on_demand = false;
-  std::string_view attributes;  // as sent, for describe()
+  std::string_view attributes;                    // as sent, for describe()
+  std::optional<std::uint32_t> sequence_numbers;  // of a QP, mixed into one
+  std::string_view source;                        // of a cm_id, each a sockaddr
+  std::string_view destination;
 };
 
 // Decodes the fields that all kinds share, and those of `table`.

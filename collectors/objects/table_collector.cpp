@@ -1,7 +1,9 @@
 #include <limits>
 
+#include "base/addresses.hpp"
 #include "collectors/backoff.hpp"
 #include "collectors/objects/change_reader.hpp"
+#include "collectors/objects/motion_watch.hpp"
 #include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
 #include "netlink/statistics.hpp"
@@ -43,6 +45,17 @@ Object object_of(const nldev::Table& table, const nldev::Resource& resource) {
   }
   set_link(table, resource, object);
   return object;
+}
+
+void note_peer(const nldev::Resource& cm_id, const Object& object,
+               std::vector<ConnectedQps>& connected) {
+  if (cm_id.destination.empty() || cm_id.qp.value_or(0) == 0) return;
+  const auto host_of = [](std::string_view bytes) {
+    return host_of_address(socket_address_text(bytes));
+  };
+  connected.push_back({{host_of(cm_id.destination), host_of(cm_id.source)},
+                       object.creator != nullptr ? object.creator->pid : 0,
+                       {*cm_id.qp}});
 }
 
 // Finds who made each object of one walk. Neighbours mostly have the same creator.
@@ -103,6 +116,8 @@ class TableCollector : public Collector {
     Creators creators(context.proc);
     std::uint32_t without_id = 0;
     Ids paged_on_demand;
+    std::vector<ConnectedQps> connected;
+    motion_.begin_walk();
     const auto take = [&](const nldev::Resource& resource, Time now) {
       Object object = object_of(table_, resource);
       object.id = resource.id ? *resource.id : without_id++;
@@ -116,10 +131,12 @@ class TableCollector : public Collector {
         }
       }
       if (resource.is_paged_on_demand) paged_on_demand.push_back(object.id);
+      motion_.observe(resource);
+      note_peer(resource, object, connected);
       return walk.observe(object, now);
     };
     const TableReading reading{context, table_, walk, take};
-    const auto read = reader_.read(reading, ids_of(births));
+    const auto read = reader_.read(reading, ids_to_read(births));
     if (!read) return fail(read.error());
     if (read->unseen == WalkEnd::Unseen::are_unchanged) add_unseen(paged_on_demand, walk);
     const auto counted =
@@ -130,16 +147,23 @@ class TableCollector : public Collector {
     if (!refreshed) return fail(refreshed.error());
     Report report{.wanted = walk.finish({read->unseen, reading.count(), table_.max_id})};
     reader_.note_finished(reading);
+    context.store->note_peers(connected);
+    if (&table_ == &nldev::kQpTable) {
+      report.found = walk.with_table([&, now = context.host.now()](ObjectTable& table) {
+        return motion_.end_walk(table, now);
+      });
+    }
     report.is_next_run_cheap = reader_.will_read_by_change();
     if (read->problem) report.problems.push_back(*read->problem);
     if (!counted) note_problem(report, counted.error());
     return report;
   }
 
-  static Ids ids_of(const TraceLog::Births& births) {
-    Ids ids;
+  Ids ids_to_read(const TraceLog::Births& births) const {
+    Ids ids = motion_.samples();
     for (const auto& [id, birth] : births) ids.push_back(id);
     std::ranges::sort(ids);
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
     return ids;
   }
 
@@ -159,6 +183,7 @@ class TableCollector : public Collector {
 
   const nldev::Table& table_;
   ChangeReader reader_;
+  MotionWatch motion_;
   Backoff backoff_;
   Ids paged_on_demand_;
 };

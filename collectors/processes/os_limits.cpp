@@ -55,7 +55,7 @@ class MemoryCgroups {
     if (!is_in_sight) unseen_.pids.push_back(pid);
   }
 
-  void move_to(OsLimits& limits) && {
+  void move_to(std::vector<OsLimit>& limits) && {
     for (auto& [path, group] : groups_) {
       if (group.memory.max) limits.push_back(std::move(group.memory));
     }
@@ -89,7 +89,7 @@ class OsLimitsCollector : public Collector {
  public:
   Result<Report> collect(const Context& context) override {
     Host& host = context.host;
-    OsLimits limits = {memory_of_host(host)};
+    std::vector<OsLimit> limits = {memory_of_host(host)};
     const auto max_mappings = number_in(host, {Root::procfs, "sys/vm/max_map_count"});
     MemoryCgroups cgroups(host);
     std::map<OwnerId, Counts> known;
@@ -97,7 +97,9 @@ class OsLimitsCollector : public Collector {
     for (const Owner& process : context.processes.running()) {
       if (!process.id.start_ticks || !context.proc.is_running(process.id)) continue;
       const std::uint32_t pid = process.id.pid;
-      cgroups.add_process(pid, cgroup_of(context.proc.cgroups(pid), "memory"));
+      const CgroupPlace place = cgroup_of(context.proc.cgroups(pid), "memory");
+      cgroups.add_process(pid, place);
+      places_[place.path] = {place, host.now()};
       Counts& counts = known[process.id] = counts_[process.id];
       if (!context.settings.spares_repeated_reads) counts = {};
       count_files(context, pid, counts);
@@ -107,7 +109,9 @@ class OsLimitsCollector : public Collector {
     }
     counts_ = std::move(known);
     std::move(cgroups).move_to(limits);
-    return context.proc.status().map([&] { return Report{std::move(limits)}; });
+    return context.proc.status().map([&] {
+      return Report{OsLimits{std::move(limits), memory_kills(context)}};
+    });
   }
 
  private:
@@ -116,6 +120,33 @@ class OsLimitsCollector : public Collector {
     std::optional<Time> files_read, mappings_read;
     std::optional<std::uint64_t> pinned_then;
   };
+
+  // A cgroup is read for a while after its last owner has gone, since a kill is why.
+  std::vector<MemoryKills> memory_kills(const Context& context) {
+    std::map<std::string, MemoryKills> by_path;
+    std::set<std::string> tried;
+    for (const auto& [leaf, seen] : places_) {
+      const CgroupPlace& place = seen.first;
+      for (const std::string& path : place.with_ancestors()) {
+        if (!tried.insert(path).second) break;
+        const std::string file =
+            place.mount + path + (place.is_version_2() ? "/memory.events" : "/memory.oom_control");
+        const auto count =
+            labelled_number(context.host.read_file({Root::sysfs, file}).value_or(""), "oom_kill ");
+        if (!count) continue;
+        const Workload work = workload_of_path(path, context.settings.job_pattern);
+        by_path[path] = {path, *count,
+                         path == leaf || !work.hpc_job.empty() || !work.pod_uid.empty()};
+      }
+    }
+    std::erase_if(places_, [&](const auto& one) {
+      return context.host.now() - one.second.second > kCountInterval;
+    });
+    std::vector<MemoryKills> kills;
+    kills.reserve(by_path.size());
+    for (auto& [path, one] : by_path) kills.push_back(std::move(one));
+    return kills;
+  }
 
   static void count_files(const Context& context, std::uint32_t pid, Counts& counts) {
     Host& host = context.host;
@@ -142,6 +173,7 @@ class OsLimitsCollector : public Collector {
   }
 
   std::map<OwnerId, Counts> counts_;
+  std::map<std::string, std::pair<CgroupPlace, Time>> places_;  // when each last had an owner
 };
 
 }  // namespace

@@ -151,6 +151,7 @@ OwnerRef ProcReader::read_owner(std::uint32_t thread, bool must_lead, Entry& ent
   if (!stat) return nullptr;
   owner->comm = std::move(stat->comm);
   owner->id.start_ticks = stat->start_ticks;
+  owner->state = stat->state;
   if (const auto uid = labelled_number(status, "Uid:")) {
     owner->uid = static_cast<std::uint32_t>(*uid);
   }

@@ -18,7 +18,8 @@ std::optional<ProcStat> parse_proc_stat(std::string_view text) {
   const auto system = field(15);
   const auto start = field(22);
   if (!user || !system || !start) return std::nullopt;
-  return ProcStat{std::string(text.substr(open + 1, close - open - 1)), *user + *system, *start};
+  return ProcStat{std::string(text.substr(open + 1, close - open - 1)), *user + *system, *start,
+                  fields[0][0]};
 }
 
 std::optional<std::string_view> labelled_line(std::string_view text, std::string_view label) {

@@ -14,6 +14,7 @@ struct ProcStat {
   std::string comm;
   std::uint64_t cpu_ticks = 0;
   std::uint64_t start_ticks = 0;
+  char state = 0;
 };
 
 std::optional<ProcStat> parse_proc_stat(std::string_view text);

@@ -5,6 +5,7 @@
 #include "collectors/processes/workload_names.hpp"
 #include "collectors/registry.hpp"
 #include "collectors/trace/harm.hpp"
+#include "collectors/trace/incidents.hpp"
 #include "collectors/trace/names.hpp"
 #include "host/trace/arguments.hpp"
 #include "host/trace/digest.hpp"
@@ -65,6 +66,29 @@ class Booking {
     for (const TraceDigest::Objects& born : digest_.births) {
       log_.add_births(born.device, name_of_traced_kind(born.kind),
                       {creator_of(born), sites_[born.site]}, born.ids, now_);
+    }
+  }
+
+  // A process that has run for a while is known, and tracing has the place of any other.
+  void add_connections(const ProcessTable& processes) const {
+    for (TraceDigest::ConnectedQps& some : digest_.connected)
+      log_.add_connected(
+          some.device, {{some.peer, {}, some.gid_index}, some.pid, std::move(some.numbers)}, now_);
+    if (digest_.incidents.empty()) return;
+    const std::vector<Owner> running = processes.running();
+    for (const TraceDigest::Incidents& traced : digest_.incidents) {
+      auto incident = describe_incident(traced, now_);
+      if (!incident) continue;
+      const auto known = std::ranges::lower_bound(running, traced.pid, {},
+                                                  [](const Owner& one) { return one.id.pid; });
+      if (traced.pid == 0) {
+        incident->owner = processes.find(OwnerId::of_module(traced.caller.comm));
+      } else {
+        const bool is_known =
+            known != running.end() && known->id.pid == traced.pid && known->details;
+        incident->owner = is_known ? *known : process_of(traced.caller, traced.pid);
+      }
+      log_.add_incident(std::move(*incident));
     }
   }
 
@@ -178,6 +202,7 @@ class TraceCollector : public Collector {
     Booking booking(context, digest, names_);
     booking.add_counts();
     booking.add_births();
+    booking.add_connections(context.processes);
     const auto objects = std::ranges::find(digest.features, kObjectsFeature, &TraceFeature::name);
     if (objects != digest.features.end() && objects->is_attached()) {
       booking.set_untracked();

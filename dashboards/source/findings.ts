@@ -32,3 +32,14 @@ export function findings(selector: string, empty: string): Panel {
     ],
   });
 }
+
+export const failingPeers = table({
+  title: 'Failing peers',
+  description: 'Addresses toward which connections have failed in the last ten minutes.',
+  empty: 'No connection has failed',
+  width: 24,
+  height: 5,
+  labels: ['peer', 'peer_instance'],
+  rows: 20,
+  columns: [{ title: 'Hosts', unit: 'none', query: 'rdma_peer:failing_hosts:count' }],
+});

@@ -1,5 +1,5 @@
 import { traffic, transportErrors } from './counters';
-import { findings, FOUND } from './findings';
+import { failingPeers, findings, FOUND } from './findings';
 import { page } from './page';
 import { graph, Panel, stat, table, Unit } from './panels';
 import { DEVICE, highest, HOST, WORKLOAD } from './queries';
@@ -44,7 +44,10 @@ function holders(resource: string, title: string, unit: Unit): Panel {
   });
 }
 
-const PORT_ALERTS = firing('RdmaPort.*|RdmaPcie.*|RdmaDeviceMissing', DEVICE);
+const PORT_ALERTS = firing(
+  'Rdma(Port|Pcie|Gid|Ipoib|Mtu|Adapter|Firmware).*|RdmaDeviceMissing|RdmaRetriesExceeded|RdmaCompletionErrors',
+  DEVICE,
+);
 
 export const fleet = page({
   name: 'fleet',
@@ -115,6 +118,7 @@ export const fleet = page({
       utilisation('mr', 'MR'),
     ],
     'Ports and collection': [
+      failingPeers,
       table({
         title: 'Ports in trouble',
         description: 'Firing alerts about ports and devices.',

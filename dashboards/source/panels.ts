@@ -81,6 +81,8 @@ const LABELS = {
   errno: ['Error', 130],
   cause: ['Cause', 90],
   site: ['Call site', 440],
+  peer: ['Peer', 0],
+  peer_instance: ["The peer's host", 0],
 } as const;
 type Label = keyof typeof LABELS;
 

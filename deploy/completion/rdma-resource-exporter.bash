@@ -25,7 +25,7 @@ _rdma_resource_exporter() {
     --count
     --interval
     --json'
-  operands[show]='qp cq pd mr srq cm_id ctx counters leaks failures findings '
+  operands[show]='qp cq pd mr srq cm_id ctx counters leaks failures findings connections '
   flags[top]='
     --device
     --port
@@ -53,6 +53,16 @@ _rdma_resource_exporter() {
     --expect-active
     --json'
   operands[check]=''
+  flags[explain]='
+    --device
+    --pid
+    --comm
+    --job
+    --pod
+    --uid
+    --since
+    --json'
+  operands[explain]=''
   flags[doctor]='
     --json'
   operands[doctor]=''
@@ -141,7 +151,7 @@ _rdma_resource_exporter() {
     --no-collector.pci_bus
     --collector.self
     --no-collector.self'
-  operands[all]='print show top check doctor capture '
+  operands[all]='print show top check explain doctor capture '
   values[--web.listen-address]='[HOST]:PORT'
   values[--web.telemetry-path]='PATH'
   values[--web.config.file]='FILE'
@@ -189,6 +199,7 @@ _rdma_resource_exporter() {
   values[--sort]='COLUMN,...'
   values[--threshold]='PERCENT'
   values[--expect-devices]='N'
+  values[--since]='DURATION'
   values[--output]='FILE'
 
   local current=$2 previous=$3 command=all word choices

@@ -40,7 +40,6 @@ groups:
 
       - alert: RdmaExhaustionPredicted
         expr: max without (finding, severity) (rdma_finding:held{finding="exhaustion_predicted", severity!="info"})
-        for: 1m
         labels:
           severity: critical
         annotations:

@@ -62,6 +62,24 @@ groups:
             )
           )
 
+      # A peer's series begins with its first failure.
+      - record: rdma_peer:failing:count
+        expr: |
+          count by (peer) (group by (peer, instance) (
+            increase(rdma_connection_failures_total{peer!="[other]", reason!="rejected"}[10m]) > 0
+            or (rdma_connection_failures_total{peer!="[other]", reason!="rejected"} unless rdma_connection_failures_total offset 10m)
+            or changes(rdma_connection_failures_total{peer!="[other]", reason="rejected"}[10m]) >= 4
+          ))
+
+      # The same, with the host that has the address, or had it in the last hour.
+      - record: rdma_peer:failing_hosts:count
+        expr: |
+          rdma_peer:failing:count * on (peer) group_left (peer_instance) topk by (peer) (1,
+            label_replace(label_replace(
+              group by (instance, address) (last_over_time(rdma_port_gid_info{roce_version="2"}[1h])),
+              "peer", "$1", "address", "(.*)"), "peer_instance", "$1", "instance", "(.*)"))
+          or on (peer) rdma_peer:failing:count
+
       # scripts/generate writes the rest from findings/kinds/.
 
       - alert: RdmaGidMoved
@@ -203,6 +221,17 @@ groups:
             {{ $labels.instance }} has {{ $value }} adapters of the model {{ $labels.board_id }}, which is fewer than most hosts.
             Look for an adapter that has fallen off the PCI bus.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmafeweradaptersthanfleet
+
+      - alert: RdmaCommonPeerFailing
+        expr: rdma_peer:failing_hosts:count >= 2
+        labels:
+          severity: warning
+        annotations:
+          summary: Several hosts' connections fail toward one address.
+          description: >-
+            Connections of {{ $value }} hosts have failed toward {{ $labels.peer }}{{ with $labels.peer_instance }}, which is {{ . }}{{ end }}.
+            Look at that host, its port and its switch first.
+          runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmacommonpeerfailing
 
       - alert: RdmaDeviceMissing
         expr: max without (finding, severity) (rdma_finding{finding="device_missing", severity!="info"}) or rdma_device:missing_since_restart

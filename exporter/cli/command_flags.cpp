@@ -20,7 +20,8 @@ std::vector<Flag> filter_flags(Selection& selection, const Settings& settings) {
     return parse_job_list(text, settings.job_pattern != nullptr);
   };
   const std::vector<std::string> show = {"show"};
-  const std::vector<std::string> all = {"show", "top", "check"};
+  const std::vector<std::string> live = {"show", "top", "check"};
+  const std::vector<std::string> all = {"show", "top", "check", "explain"};
   return {
       {{"device", "NAME,...", "Only these devices", true, all},
        "",
@@ -44,10 +45,10 @@ std::vector<Flag> filter_flags(Selection& selection, const Settings& settings) {
        "",
        extending(selection.uids, parse_number_list)},
       {{"started-after", "SECONDS", "The processes that started at this Unix time or later", false,
-        all},
+        live},
        "",
        into(selection.started_after, parse_count)},
-      {{"outside-jobs", "", "The processes that are in no batch job", false, all},
+      {{"outside-jobs", "", "The processes that are in no batch job", false, live},
        "",
        into(selection.is_outside_jobs, parse_switch)},
       {{"state", "STATE,...", "Only QPs or cm_ids in these states", true, show},
@@ -118,7 +119,10 @@ std::vector<Flag> flags_of_commands(Options& options) {
             "all"},
            "",
            active_ports(expectations)},
-          {{"json", "", "Write JSON", false, {"show", "check", "doctor"}},
+          {{"since", "DURATION", "Only what has happened in this last time", false, {"explain"}},
+           "",
+           into(options.since, parse_duration)},
+          {{"json", "", "Write JSON", false, {"show", "check", "explain", "doctor"}},
            "",
            into(options.json, parse_switch)},
           {{"symbols",

@@ -36,7 +36,7 @@ std::string main_help(const CLI::App& app, const Syntax& syntax) {
   }
   help += "\nExamples:\n";
   for (const auto& [arguments, purpose] : syntax.examples)
-    help += fmt::format("  rdma-resource-exporter {:18}{}\n", arguments, purpose);
+    help += fmt::format("  rdma-resource-exporter {:20}{}\n", arguments, purpose);
   std::vector<std::string> collectors;
   for (const FlagSyntax& flag : syntax.flags) {
     if (const std::string name = collector_of(flag); !name.empty()) collectors.push_back(name);

@@ -13,11 +13,14 @@ std::vector<CommandSyntax> command_syntax() {
   const std::vector<std::string> kinds = kinds_of_objects();
   return {{"print", "Print one complete scrape"},
           {"show",
-           "Show each device's use and top holders, or findings, leaks, failed calls or objects",
+           "Show each device's use and top holders, or findings, leaks, failed calls, connections "
+           "or objects",
            "KIND", fmt::format("{}", fmt::join(kinds, ", ")), kinds},
           {"top", "Watch each port's traffic and errors, and each workload's objects"},
           {"check",
            "Check the host for a job's epilog or a health check: exit 0 OK, 1 failed, 3 unknown"},
+          {"explain",
+           "Tell what happened to a job, a pod, a process or a device, also after it has gone"},
           {"doctor", "Say what this host lets the exporter see, and how to fix the rest"},
           {"capture", "Record the host's raw answers, for --replay", "FILE", "The file to write"}};
 }
@@ -121,6 +124,7 @@ Syntax program_syntax() {
                  {"show findings", "What is wrong with this host, and the fix"},
                  {"show", "Who is using up which adapter"},
                  {"show leaks", "Who leaks, and the time left"},
+                 {"explain --job 4242", "Why did that job die?"},
                  {"check --job 4242", "Does that job still hold anything?"}}};
   Options unused;
   for (const Flag& flag : all_flags(unused)) {

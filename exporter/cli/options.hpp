@@ -10,7 +10,7 @@
 
 namespace rdma {
 
-enum class Command { serve, print, show, top, check, doctor, capture, help, version };
+enum class Command { serve, print, show, top, check, explain, doctor, capture, help, version };
 
 struct Options {
   Command command = Command::serve;
@@ -43,6 +43,7 @@ struct Options {
   std::optional<std::size_t> top;
   std::optional<std::size_t> count;
   std::optional<Duration> interval;
+  std::optional<Duration> since;
   std::vector<topview::Order> orders;
 };
 

@@ -16,6 +16,8 @@ inline constexpr std::chrono::seconds kWatchInterval{2};
 [[noreturn]] void top(Options options);
 [[noreturn]] void show_failures(Options options);
 [[noreturn]] void show_findings(Options options);
+[[noreturn]] void show_connections(Options options);
+[[noreturn]] void explain(Options options);
 [[noreturn]] void check(Options options);
 [[noreturn]] void doctor(Options options);
 [[noreturn]] void capture(Options options);

@@ -17,6 +17,7 @@ Result<Restored> restore_from(const std::string& directory, const std::shared_pt
     return fail(Reason::malformed, state_path(directory) + ": " + loaded.error().message);
   }
   const bool has_history = scraper->judge().load(read_history(directory, *host), true).has_value();
+  std::ignore = scraper->judge().load_journal(read_journal(directory, *host));
   return Restored{std::move(scraper), host->now().time_since_epoch() - state->saved_at,
                   state->leak_window, has_history};
 }

@@ -111,13 +111,17 @@ void serve(Options options) {
   ThrottledLog refusals(log);
   const Site site{[&](ScrapeRequest request) {
                     request.rendering_errors = metrics.errors();
-                    return warnings.check(scraper.scrape(request));
+                    JudgedView view = warnings.check(scraper.scrape(request));
+                    for (const std::string& text : view.warnings_to_log)
+                      log(LogLevel::warn, "journal", {{"entry", text}});
+                    return view;
                   },
                   scraper.enabled(),
                   metrics,
                   {options.metrics_path, own_host_name(), source.replay_notice()},
                   RequestLimit(options.max_requests),
-                  refusals};
+                  refusals,
+                  scraper.judge()};
   const auto server = HttpServer::start(
       options.listen_addresses, gate.tls_context(), ClientLimits::of_this_process(),
       [&](const HttpRequest& request) { return route(request, *gate.rules(), site); }, log);

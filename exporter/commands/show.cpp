@@ -195,6 +195,7 @@ bool watch(Source& source, Scraper& scraper, const CollectorSet& only, const Opt
 void show(Options options) {
   if (options.kind == kLeaksKind) show_leaks(std::move(options));
   if (options.kind == kFailuresKind) show_failures(std::move(options));
+  if (options.kind == kConnectionsKind) show_connections(std::move(options));
   if (options.kind == kFindingsKind) show_findings(std::move(options));
   Source source(options);
   CollectorSet only = essential_collectors(options.kind);

@@ -4,6 +4,7 @@
 #include "exporter/commands/console.hpp"
 #include "exporter/commands/leak_source.hpp"
 #include "exporter/commands/listing.hpp"
+#include "exporter/commands/saved_state.hpp"
 #include "exporter/views/idle_flags.hpp"
 #include "exporter/views/leak_json.hpp"
 #include "exporter/views/leak_text.hpp"

@@ -5,6 +5,7 @@
 #include "base/printable.hpp"
 #include "base/strings.hpp"
 #include "exporter/http/negotiation.hpp"
+#include "exporter/views/connection_report.hpp"
 #include "exporter/views/failure_json.hpp"
 #include "exporter/views/finding_report.hpp"
 #include "exporter/views/leak_json.hpp"
@@ -76,11 +77,23 @@ HttpResponse serve_page(const HttpRequest& request, const Site& site) {
   PageContext context = site.page;
   context.is_paused =
       std::ranges::any_of(request.query, [](const auto& one) { return one.first == "paused"; });
-  return html_response(render_page(site.scrape({}), context));
+  const JudgedView view = site.scrape({});
+  context.journal = journal_report_of(site.judge.journal(), view);
+  return html_response(render_page(view, context));
 }
 
 HttpResponse serve_findings(const HttpRequest& request, const Site& site) {
   return json_response(findings_json(finding_report_of(site.scrape({requested_timeout(request)}))));
+}
+
+HttpResponse serve_journal(const HttpRequest& request, const Site& site) {
+  const JudgedView view = site.scrape({requested_timeout(request)});
+  return json_response(journal_json(journal_report_of(site.judge.journal(), view)));
+}
+
+HttpResponse serve_connections(const HttpRequest& request, const Site& site) {
+  return json_response(connections_json(connection_report_of(
+      site.scrape({.timeout = requested_timeout(request), .lists_connections = true}))));
 }
 
 HttpResponse serve_leaks(const HttpRequest& request, const Site& site) {
@@ -114,12 +127,15 @@ using Handler = HttpResponse (*)(const HttpRequest&, const Site&);
 
 // Null for a path that has no document.
 Handler handler_of(std::string_view path, const Site& site) {
-  static const std::map<std::string_view, Handler> handlers = {{"/", serve_page},
-                                                               {kFindingsPath, serve_findings},
-                                                               {kLeaksPath, serve_leaks},
-                                                               {kFailuresPath, serve_failures},
-                                                               {kUntrackedPath, serve_untracked},
-                                                               {kRunbookPath, serve_runbook}};
+  static const std::map<std::string_view, Handler> handlers = {
+      {"/", serve_page},
+      {kFindingsPath, serve_findings},
+      {kJournalPath, serve_journal},
+      {kConnectionsPath, serve_connections},
+      {kLeaksPath, serve_leaks},
+      {kFailuresPath, serve_failures},
+      {kUntrackedPath, serve_untracked},
+      {kRunbookPath, serve_runbook}};
   if (path == site.page.metrics_path) return serve_metrics;
   return handlers.contains(path) ? handlers.at(path) : nullptr;
 }

@@ -18,6 +18,7 @@ struct Site {
   PageContext page;
   RequestLimit scrapes;
   ThrottledLog& log;
+  const Judge& judge;
 };
 
 HttpResponse route(const HttpRequest& request, const Gate::Rules& rules, const Site& site);

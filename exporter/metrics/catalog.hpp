@@ -36,6 +36,11 @@ inline constexpr Metric kFindingHistoryStart{
     "Since when the exporter remembers which ports and devices there were. The rules judge those "
     "that were lost before then, as in a reboot."};
 
+inline constexpr Metric kConnectionFailures{
+    "rdma_connection_failures_total", "device workload peer reason",
+    "Connections that have failed. A series ends an hour after its last failure, and beyond 256 of "
+    "them peer and workload are [other]."};
+
 inline constexpr Metric kDeviceInfo{
     "rdma_device_info",
     "device node_type protocol node_guid firmware driver board_id pci_address parent netns",
@@ -330,7 +335,7 @@ inline constexpr Metric kOwnOpenFds{"process_open_fds", "",
 inline constexpr Metric kOwnStartTime{"process_start_time_seconds", "",
                                       "When the exporter started, since the epoch."};
 
-inline constexpr std::array kOfFindings = {&kFinding, &kFindingHistoryStart};
+inline constexpr std::array kOfFindings = {&kFinding, &kFindingHistoryStart, &kConnectionFailures};
 inline constexpr std::array kOfDevices = {&kDeviceInfo,  &kResourceCurrent,  &kResourceUnlisted,
                                           &kResourceMax, &kResourceCeiling,  &kMrCeilingBytes,
                                           &kFrmrHandles, &kFrmrPinnedHandles};

@@ -13,6 +13,8 @@ void add_findings(const JudgedView& view, Samples& samples) {
       labels[2 + static_cast<std::size_t>(part)] = text;
     samples.samples().push_back({&metrics::kFinding, std::move(labels), finding.value});
   }
+  for (const auto& [device, workload, peer, reason, count] : view.connection_failures)
+    samples.add<metrics::kConnectionFailures>(count, device, workload, peer, reason);
   for (const auto& [kind, time] : view.history_starts) {
     samples.add<metrics::kFindingHistoryStart>(time, kind);
   }

@@ -33,7 +33,10 @@ void add_part(const Discovery& found, HostView& view) {
   if (found.surroundings.is_known) view.surroundings = found.surroundings;
 }
 void add_part(const Cgroups& cgroups, HostView& view) { view.cgroups = cgroups; }
-void add_part(const OsLimits& limits, HostView& view) { view.os_limits = limits; }
+void add_part(const OsLimits& limits, HostView& view) {
+  view.os_limits = limits.limits;
+  view.memory_kills = limits.kills;
+}
 void add_part(const PciBus& bus, HostView& view) { view.pci = bus; }
 void add_part(const ExporterUsage& usage, HostView& view) { view.usage = usage; }
 
@@ -49,6 +52,7 @@ void add_part(const PcieLink& link, DeviceView& view) { view.pcie = link; }
 void add_part(const FrmrPools& pools, DeviceView& view) { view.frmr_pools = pools; }
 void add_part(const Ports& ports, DeviceView& view) { view.ports = ports; }
 void add_part(const CounterModes& modes, DeviceView& view) { view.counter_modes = modes; }
+void add_part(const Motions& motions, DeviceView& view) { view.motions = motions; }
 void add_part(const Counters& counters, DeviceView& view) {
   for (const Counter& counter : counters) {
     view.counters.emplace_back(counter).event = event_of(counter);
@@ -67,7 +71,8 @@ void add_report(const Report& report, View& view) {
 }
 
 ViewScope scope_of(const Target& device, const Gathered& gathered) {
-  ViewScope scope{.describes_processes = gathered.host.served(collector::kProcess) != nullptr};
+  ViewScope scope{.describes_processes = gathered.host.served(collector::kProcess) != nullptr,
+                  .lists_connections = gathered.lists_connections};
   for (const auto& [spec, slot] : *device.slots) {
     if (!spec->finds_owners()) continue;
     const bool is_current = device.served(spec->name) != nullptr;
@@ -106,6 +111,15 @@ DeviceView view_of(const Target& device, const Gathered& gathered) {
   return view;
 }
 
+void add_peers_of_qps(const Gathered& gathered, std::vector<Incident>& incidents) {
+  for (Incident& incident : incidents) {
+    for (const Target& device : gathered.devices) {
+      if (incident.of == Incident::Of::qp && device.device.name == incident.device)
+        incident.peer = device.store->peer_of(incident.number, incident.owner.id.pid);
+    }
+  }
+}
+
 }  // namespace
 
 HostView assemble(const Gathered& gathered, const Settings& settings, TraceLog& trace,
@@ -117,7 +131,10 @@ HostView assemble(const Gathered& gathered, const Settings& settings, TraceLog& 
   }
   std::map<std::uint32_t, std::string> names;
   for (const Target& device : gathered.devices) {
-    if (device.device.nldev) names[device.device.nldev->index] = device.device.name;
+    if (const auto& described = device.device.nldev) {
+      names[described->index] = device.device.name;
+      device.store->note_peers(trace.take_connected(described->index));
+    }
     add_health(device, gathered.selected, view);
     view.devices.push_back(view_of(device, gathered));
   }
@@ -127,6 +144,7 @@ HostView assemble(const Gathered& gathered, const Settings& settings, TraceLog& 
   });
   if (gathered.selected.contains(find_collector(collector::kTrace)))
     view.trace = trace.view(names, settings.wants_device);
+  if (view.trace) add_peers_of_qps(gathered, view.trace->incidents);
   view.is_whole = gathered.selected == gathered.enabled;
   for (const CollectorSpec* spec : default_collectors()) {
     const bool is_about_the_host = spec != find_collector(collector::kSelf);

@@ -10,6 +10,7 @@ struct Gathered {
   std::vector<Target> devices;
   CollectorSet enabled;
   CollectorSet selected;  // others may have run too, for the sake of these
+  bool lists_connections = false;
 };
 
 // Puts the collectors' results and the devices' objects together. `view` says where they are from.

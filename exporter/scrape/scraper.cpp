@@ -40,6 +40,7 @@ class Scraper::Scrape {
       }
     }
     gathered_.enabled = scraper.enabled();
+    gathered_.lists_connections = request.lists_connections;
     to_run_ = with_prerequisites(gathered_.selected, gathered_.enabled);
   }
 
@@ -143,8 +144,7 @@ JudgedView Scraper::scrape(const ScrapeRequest& request) {
   if (!config_.is_replay) close_pass(pass);
   HostView view{config_.build, config_.is_replay, config_.model.leak_window,
                 environment_.host->now()};
-  if (!config_.is_replay)
-    view.unix_time = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  if (!config_.is_replay) view.unix_time = unix_time_now();
   view.rendering_errors = request.rendering_errors;
   return judge_.judge(assemble(gathered, config_.settings, model_.trace(), std::move(view)));
 }

@@ -26,6 +26,7 @@ struct ScrapeRequest {
   CollectorSet only;                // empty for all that are enabled
   bool outwaits_slow_runs = false;
   ErrorCounts rendering_errors;  // so that they are judged too
+  bool lists_connections = false;
 };
 
 // Takes a scrape through its stages. Workers make every call into a driver, and the calling thread

@@ -78,4 +78,12 @@ Result<void> write_history(const std::string& directory, Host& host, const Judge
   return write_side_file(directory, "history", host, judge.save());
 }
 
+std::string read_journal(const std::string& directory, Host& host) {
+  return read_side_file(directory, "journal", host);
+}
+
+Result<void> write_journal(const std::string& directory, Host& host, const Judge& judge) {
+  return write_side_file(directory, "journal", host, judge.journal().save());
+}
+
 }  // namespace rdma

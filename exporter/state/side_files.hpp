@@ -18,4 +18,8 @@ Result<void> write_timeouts(const std::string& directory, Host& host,
 std::string read_history(const std::string& directory, Host& host);
 Result<void> write_history(const std::string& directory, Host& host, const Judge& judge);
 
+// For Judge::load_journal(). Empty if there is none.
+std::string read_journal(const std::string& directory, Host& host);
+Result<void> write_journal(const std::string& directory, Host& host, const Judge& judge);
+
 }  // namespace rdma

@@ -28,6 +28,8 @@ StateKeeper::StateKeeper(std::string directory, std::shared_ptr<Host> host, Scra
       })) {
   const std::string history = read_history(directory_, *host_);
   has_lost_history_ = !history.empty() && !scraper.judge().load(history);
+  const std::string journal = read_journal(directory_, *host_);
+  has_lost_journal_ = !journal.empty() && !scraper.judge().load_journal(journal);
 }
 
 StateKeeper::~StateKeeper() {
@@ -50,6 +52,8 @@ void StateKeeper::start() {
   if (has_lost_history_)
     log_(LogLevel::warn, "the history of findings is damaged, and begins anew",
          {{"directory", directory_}});
+  if (has_lost_journal_)
+    log_(LogLevel::warn, "the journal is damaged, and begins anew", {{"directory", directory_}});
   thread_ = std::thread(&StateKeeper::keep_saving, this);
 }
 
@@ -66,6 +70,10 @@ Result<void> StateKeeper::save_changes() {
   }
   if (const std::uint64_t revision = judge_.revision(); written && revision != saved_history_) {
     written = write_history(directory_, *host_, judge_).map([&] { saved_history_ = revision; });
+  }
+  if (const std::uint64_t revision = judge_.journal_revision();
+      written && revision != saved_journal_) {
+    written = write_journal(directory_, *host_, judge_).map([&] { saved_journal_ = revision; });
   }
   const std::uint64_t revision = model_.revision();
   if (!written || revision == saved_revision_) return written;

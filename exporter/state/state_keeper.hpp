@@ -41,6 +41,8 @@ class StateKeeper {
   std::optional<std::uint64_t> saved_revision_;
   std::uint64_t saved_history_ = 0;
   AdapterGuards::Timeouts saved_timeouts_;
+  std::uint64_t saved_journal_ = 0;
+  bool has_lost_journal_ = false;
   bool has_lost_history_ = false;
   bool has_logged_a_failure_ = false;
 

@@ -24,13 +24,18 @@ void fields_of_subject(Archive& json, About& about) {
 }
 
 template <typename Archive>
-void fields(Archive& json, Finding& finding) {
-  std::string severity(name_of(finding.severity));
-  json("finding", finding.kind);
-  json("severity", severity);
-  const auto* const known = std::ranges::find(kSeverityNames, severity);
+void severity_field(Archive& json, Severity& severity) {
+  std::string name(name_of(severity));
+  json("severity", name);
+  const auto* const known = std::ranges::find(kSeverityNames, name);
   if (known == kSeverityNames.end()) throw std::out_of_range("no such severity");
-  finding.severity = static_cast<Severity>(known - kSeverityNames.begin());
+  severity = static_cast<Severity>(known - kSeverityNames.begin());
+}
+
+template <typename Archive>
+void fields(Archive& json, Finding& finding) {
+  json("finding", finding.kind);
+  severity_field(json, finding.severity);
   fields_of_subject(json, finding.about);
   json("value", finding.value);
   json("since_seconds", Whole{finding.since_seconds});

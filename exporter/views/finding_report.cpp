@@ -4,7 +4,6 @@
 
 #include "exporter/formats/paragraph.hpp"
 #include "exporter/views/finding_fields.hpp"
-#include "findings/kind.hpp"
 
 namespace rdma {
 
@@ -34,11 +33,7 @@ FindingReport finding_report_of(const JudgedView& view) {
 }
 
 std::string sentence_without_trouble(const Findings& findings) {
-  const auto is_trouble = [](const Finding& one) {
-    const FindingKind* const kind = find_kind(one.kind);
-    return one.severity != Severity::info || (kind != nullptr && kind->is_leak);
-  };
-  if (std::ranges::any_of(findings, is_trouble)) return {};
+  if (std::ranges::any_of(findings, &Finding::is_trouble)) return {};
   const auto blind_spots =
       static_cast<double>(std::ranges::count_if(findings, &Finding::is_blind_spot));
   if (blind_spots == 0) return "Nothing is wrong.";

@@ -46,12 +46,13 @@ Result<void> check_states(const std::vector<std::string>& states, const std::str
 
 std::vector<std::string> kinds_of_objects() {
   std::vector<std::string> kinds;
-  kinds.reserve(nldev::kTables.size() + 4);
+  kinds.reserve(nldev::kTables.size() + 5);
   for (const nldev::Table* table : nldev::kTables) kinds.emplace_back(table->name);
   kinds.emplace_back(kCountersKind);
   kinds.emplace_back(kLeaksKind);
   kinds.emplace_back(kFailuresKind);
   kinds.emplace_back(kFindingsKind);
+  kinds.emplace_back(kConnectionsKind);
   return kinds;
 }
 

@@ -8,6 +8,7 @@ namespace rdma {
 inline constexpr std::string_view kCountersKind = "counters";
 inline constexpr std::string_view kLeaksKind = "leaks";
 inline constexpr std::string_view kFailuresKind = "failures";
+inline constexpr std::string_view kConnectionsKind = "connections";
 inline constexpr std::string_view kFindingsKind = "findings";
 
 // What `show` takes as KIND.

@@ -5,8 +5,6 @@
 namespace rdma {
 namespace {
 
-constexpr std::uint8_t kQpStateError = 6;
-
 void find_qps_in_error(Inquiry& inquiry) {
   for (const DeviceView& device : inquiry.view.devices) {
     for (const Holder& holder : device.holders) {
@@ -14,7 +12,7 @@ void find_qps_in_error(Inquiry& inquiry) {
       if (qps == nullptr) continue;
       double failed = 0;
       for (const auto& [traits, tally] : qps->by_traits) {
-        if (traits.state == kQpStateError) failed += static_cast<double>(tally.objects);
+        if (traits.state == kQpInError) failed += static_cast<double>(tally.objects);
       }
       if (failed < inquiry.threshold) continue;
       Owner owner = holder.owner;

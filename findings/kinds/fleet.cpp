@@ -1,4 +1,4 @@
-// How a host differs from others with the same model of adapter. Only Prometheus can know that.
+// What shows only across hosts, and so only in Prometheus.
 
 #include "findings/subjects.hpp"
 
@@ -84,9 +84,25 @@ FindingKinds kinds_of_fleet() {
            {"ports", "30m", "A host has fewer adapters than its like.",
             "{{ $labels.instance }} has {{ $value }} adapters of the model {{ $labels.board_id }}, "
             "which is fewer than most hosts.",
-            fmt::format(
-                R"(({0}) < on ({1}) group_left () floor(0.5 + quantile by ({1}) (0.34, {0})) and ({0}) > on ({1}) group_left () quantile by ({1}) (0.5, {0}) / 2 and on ({1}) count by ({1}) ({0}) >= 3 unless on (job, instance) rdma_pci_function_info{{state=~"pod|guest"}})",
-                adapters, model)}},
+            fmt::format("({0}) < on ({1}) group_left () floor(0.5 + quantile by ({1}) (0.34, {0})) "
+                        "and ({0}) > on ({1}) group_left () quantile by ({1}) (0.5, {0}) / 2 and "
+                        "on ({1}) count by ({1}) ({0}) >= 3 "
+                        R"(unless on (job, instance) rdma_pci_function_info{{state=~"pod|guest"}})",
+                        adapters, model)}},
+      {.name = "common_peer_failing",
+       .severity = Severity::warning,
+       .meaning = "In ten minutes, connections of two hosts or more have failed toward one "
+                  "address. `peer_instance` is "
+                  "the host that has that address on a RoCE port. Rejections count only if they go "
+                  "on, since a client may "
+                  "be earlier than its server.",
+       .fix = "Look at that host, its port and its switch first.",
+       .commands =
+           "rdma-resource-exporter explain --since 30m   # on that host, and on one of the others",
+       .alert = {"ports", "", "Several hosts' connections fail toward one address.",
+                 "Connections of {{ $value }} hosts have failed toward {{ $labels.peer }}{{ with "
+                 "$labels.peer_instance }}, which is {{ . }}{{ end }}.",
+                 "rdma_peer:failing_hosts:count >= 2"}},
   };
 }
 

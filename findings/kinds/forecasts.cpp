@@ -189,7 +189,7 @@ FindingKinds kinds_of_forecasts() {
        .fix = "Checkpoint and restart the process. If it is a registration cache, cap it. A higher "
               "limit buys time.",
        .commands = commands,
-       .alert = {"leaks", "1m", "A leak will soon reach a limit.", growth, "", Bridge::outage},
+       .alert = {"leaks", "", "A leak will soon reach a limit.", growth, "", Bridge::outage},
        .is_leak = true},
       {.name = "growth_toward_limit",
        .severity = Severity::warning,

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/addresses.hpp"
 #include "host/trace/arguments.hpp"
 
 namespace rdma {
@@ -114,6 +115,46 @@ Result<void> CountReader::add_open_failures(TraceDigest& digest) {
   return read;
 }
 
+Result<void> CountReader::add_incidents(TraceDigest& digest) {
+  const auto now =
+      static_cast<__u64>(Clock::now().time_since_epoch() / std::chrono::nanoseconds(1));
+  const auto milliseconds_since = [now](__u64 time) {
+    return (now - std::min(now, time)) / 1'000'000;
+  };
+  const auto text_of = [](const trace_address& address) {
+    return socket_address_text(
+        {reinterpret_cast<const char*>(address.bytes), sizeof address.bytes});
+  };
+  return incidents_.take_each([&](const trace_incident_key& key, const trace_incident& count) {
+    trace_count_key caller{.place = key.actor.place, .device = key.device};
+    std::ranges::copy(key.actor.comm, caller.comm);
+    used_places_.insert(caller.place);
+    digest.incidents.push_back({caller_of(caller, digest), key.actor.pid, key.source, key.event,
+                                static_cast<std::uint32_t>(key.status), key.number,
+                                text_of(key.peer), text_of(count.local),
+                                std::max<std::uint64_t>(count.count, 1),
+                                milliseconds_since(count.first_time),
+                                milliseconds_since(std::max(count.first_time, count.last_time))});
+  });
+}
+
+Result<void> CountReader::add_peers(TraceDigest& digest) const {
+  std::map<std::tuple<__u32, __u32, std::string, std::optional<__u32>>, std::vector<std::uint32_t>>
+      groups;
+  auto read = peers_.take_each([&](const trace_qp& qp, const trace_peer& peer) {
+    const bool has_gid = std::ranges::any_of(peer.gid, [](__u8 byte) { return byte != 0; });
+    groups[{qp.device, peer.pid,
+            has_gid ? address_of_gid(peer.gid) : "lid " + std::to_string(peer.lid),
+            has_gid ? std::optional<__u32>(peer.gid_index) : std::nullopt}]
+        .push_back(qp.number);
+  });
+  for (auto& [key, numbers] : groups) {
+    const auto& [device, pid, peer, gid_index] = key;
+    digest.connected.push_back({device, pid, peer, gid_index, std::move(numbers)});
+  }
+  return read;
+}
+
 // A place is written just before its first count, so it is dropped only if it stays without one.
 Result<void> CountReader::drop_unused_places() {
   std::set<__u64> unused;
@@ -146,6 +187,8 @@ Result<void> CountReader::add_to(TraceDigest& digest) {
   // Before the counts, so that each of these is counted by the same digest at the latest.
   if (read) read = add_open_failures(digest);
   if (read) read = read_growth(failures_, add_failures);
+  if (read) read = add_incidents(digest);
+  if (read) read = add_peers(digest);
   return read ? drop_unused_places() : read;
 }
 

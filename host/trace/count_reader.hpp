@@ -8,12 +8,15 @@
 
 namespace rdma {
 
-// Reads how the programs' counts of creations and failures have grown, and makes room for new ones.
+// Reads how the programs' counts of creations, failures and events have grown, and makes room for
+// new ones.
 class CountReader {
  public:
   explicit CountReader(const TraceMaps& maps)
       : places_(maps["places"]),
         suspects_(maps["suspects"]),
+        incidents_(maps["incidents"]),
+        peers_(maps["peers"]),
         creations_{BpfMap<trace_count_key, trace_creations>(maps["creations"])},
         failures_{BpfMap<trace_count_key, trace_failures>(maps["failures"])} {}
 
@@ -33,10 +36,14 @@ class CountReader {
                                    TraceDigest& digest);
   bool add_failures_of(const trace_suspect& suspect, __u64 now, TraceDigest& digest);
   Result<void> add_open_failures(TraceDigest& digest);
+  Result<void> add_incidents(TraceDigest& digest);
+  Result<void> add_peers(TraceDigest& digest) const;
   Result<void> drop_unused_places();
 
   const BpfMap<__u64, trace_place> places_;
   const BpfMap<__u64, trace_suspect> suspects_;
+  const BpfMap<trace_incident_key, trace_incident> incidents_;
+  const BpfMap<trace_qp, trace_peer> peers_;
   Counts<trace_creations> creations_;
   Counts<trace_failures> failures_;
   std::map<__u64, std::uint32_t> place_indexes_;  // in the digest that is being made

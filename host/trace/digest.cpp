@@ -39,6 +39,17 @@ void transfer(Archive& archive, TraceDigest::OpenFailure& one) {
   transfer_details(archive, one.last);
 }
 
+template <typename Archive>
+void transfer(Archive& archive, TraceDigest::ConnectedQps& some) {
+  archive(some.device, some.pid, some.peer, some.gid_index, some.numbers);
+}
+
+template <typename Archive>
+void transfer(Archive& archive, TraceDigest::Incidents& one) {
+  archive(one.caller, one.pid, one.source, one.event, one.status, one.number, one.peer, one.local,
+          one.count, one.milliseconds_since_first, one.milliseconds_since_last);
+}
+
 namespace {
 
 constexpr unsigned kDigestVersion = 3;
@@ -51,7 +62,7 @@ void transfer_members(Archive& archive, Digest& digest, unsigned version) {
   for (auto& feature : digest.features) archive(feature.is_waiting);
   for (auto& failures : digest.failures) transfer_details(archive, failures);
   archive(digest.open_failures);
-  if (version > 2) archive(digest.dropped_samples);
+  if (version > 2) archive(digest.dropped_samples, digest.connected, digest.incidents);
 }
 
 }  // namespace
@@ -80,6 +91,9 @@ Result<TraceDigest> decode_digest(std::string_view bytes) {
                              one.buckets.size() <= TRACE_BUCKETS);
     }
     for (const auto& one : digest.failures) {
+      ArchiveReader::require(one.caller.place < digest.places.size());
+    }
+    for (const auto& one : digest.incidents) {
       ArchiveReader::require(one.caller.place < digest.places.size());
     }
     for (const auto& one : digest.open_failures) {

@@ -53,6 +53,27 @@ struct TraceDigest {
     std::vector<std::uint32_t> ids;
   };
 
+  struct ConnectedQps {
+    std::uint32_t device = 0;
+    std::uint32_t pid = 0;
+    std::string peer;
+    std::optional<std::uint32_t> gid_index;
+    std::vector<std::uint32_t> numbers;
+  };
+  struct Incidents {
+    Caller caller;
+    std::uint32_t pid = 0;
+    std::uint32_t source = 0;
+    std::uint32_t event = 0;
+    std::uint32_t status = 0;  // as the bits of an int
+    std::uint32_t number = 0;
+    std::string peer;  // each with its port
+    std::string local;
+    std::uint64_t count = 0;
+    std::uint64_t milliseconds_since_first = 0;
+    std::uint64_t milliseconds_since_last = 0;
+  };
+
   std::uint64_t sequence = 0;
   std::vector<TraceFeature> features;
   std::uint64_t lost_events = 0;    // since tracing began
@@ -65,6 +86,8 @@ struct TraceDigest {
   std::vector<Objects> untracked;  // all that live
   std::vector<CallSite> sites;
   std::uint64_t dropped_samples = 0;  // of stacks, since tracing began
+  std::vector<ConnectedQps> connected;
+  std::vector<Incidents> incidents;
 };
 
 // How long an open failure is followed.

@@ -58,14 +58,19 @@ TraceFeature examine_module(const Roots& roots, const std::string& module) {
 // They are let go in this order, which is that in which a driver restart unloads their modules.
 std::span<const FeatureSpec> all_features() {
   static constexpr auto kFeatures = std::to_array<FeatureSpec>({
+      {"devx_peers", "mlx5_ib", "devx_changed", true},
       {"firmware_causes", "mlx5_core", "firmware", true},
       {"cm_failures", "rdma_ucm", "cm_write"},
+      {kCmEventsFeature, "rdma_cm", "cm_event"},
       {"cm_ids", "rdma_cm", "cm_destroyed cm_bound cm_resolving cm_routing cm_accepted cm_created"},
       {kFailuresFeature, "ib_uverbs", "thread_ended verbs_ioctl verbs_write"},
       {"memory_causes", "ib_uverbs",
        "pin? pin_va? pin_peer? dmabuf? dmabuf_pinned? dmabuf_direct?"},
       {kObjectsFeature, "ib_uverbs", "destroy commit"},
       {"contexts", "ib_uverbs", "context_closed context_opened"},
+      {"qp_events", "ib_uverbs", "qp_event cq_event"},
+      {kPeersFeature, "ib_core", "qp_changed"},
+      {kPortEventsFeature, "ib_core", "port_event"},
       {"cgroup_causes", "ib_core", "charge"},
       {"network_causes", "ib_core", "resolve"},
   });

@@ -27,8 +27,8 @@ TraceFeature obstacle_of_error(int error);
 // The features that every host has, each with that obstacle.
 std::vector<TraceFeature> all_held_up_by(const TraceFeature& obstacle);
 
-// Whether the devices and modules that are there now let each feature be attached. The feature
-// of mlx5 is left out unless there is such a device.
+// Whether the devices and modules that are there now let each feature be attached. The features
+// of mlx5 are left out unless there is such a device.
 std::vector<TraceFeature> examine_features(const Roots& roots);
 
 }  // namespace rdma

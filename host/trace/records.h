@@ -68,6 +68,16 @@ enum trace_offset {
   TRACE_CM_ID_DEVICE,
   TRACE_CM_ID_ENTRY,
   TRACE_DEVX_ID,
+  TRACE_QP_DEVICE,
+  TRACE_QP_NUMBER,
+  TRACE_CHANGE_ADDRESS,
+  TRACE_ADDRESS_GID,
+  TRACE_ADDRESS_GID_INDEX,
+  TRACE_ADDRESS_FLAGS,
+  TRACE_ADDRESS_LID,
+  TRACE_ENTRY_TASK,
+  TRACE_ENTRY_MODULE,
+  TRACE_CM_ID_ROUTE,
   // These functions have had several signatures. A result follows its function's arguments.
   TRACE_PIN_VA_RESULT,
   TRACE_PIN_PEER_RESULT,
@@ -117,6 +127,7 @@ enum {
   TRACE_CHECK_NETWORK,
   TRACE_CHECK_FIRMWARE,
   TRACE_CHECK_FIRMWARE_LIMIT,
+  TRACE_CHECK_DEVX_CHANGE,  // no refusal: the call has changed a DEVX object
 };
 
 struct trace_note {
@@ -183,6 +194,51 @@ struct trace_object {
 struct trace_newest {
   __u64 address;  // 0 if there is none
   struct trace_object object;
+};
+
+struct trace_qp {
+  __u32 device;
+  __u32 number;
+};
+
+struct trace_peer {
+  __u8 gid[16];  // all zeros where there is only a LID
+  __u32 pid;
+  __u16 lid;
+  __u16 gid_index;
+};
+
+// The first bytes of a sockaddr_in, sockaddr_in6 or sockaddr_ib.
+struct trace_address {
+  __u8 bytes[24];
+};
+
+struct trace_actor {
+  __u64 place;  // 0 if it is not known
+  char comm[TRACE_COMM_BYTES];
+  __u32 pid;  // 0 for a kernel module, whose name is in comm
+  __u32 unused;
+};
+
+// Captures hold these numbers.
+enum { TRACE_OF_RDMA_CM, TRACE_OF_VERBS };
+
+// An event of rdma_cm, or an asynchronous one of verbs.
+struct trace_incident_key {
+  struct trace_actor actor;
+  struct trace_address peer;
+  __u32 device;
+  __u16 source;
+  __u16 event;
+  __s32 status;
+  __u32 number;  // of the QP or the port
+};
+
+struct trace_incident {
+  __u64 count;
+  __u64 first_time;
+  __u64 last_time;
+  struct trace_address local;
 };
 
 // Calls that agree in this very likely come by the same path, or by one of a few.

@@ -5,9 +5,7 @@
 namespace rdma {
 
 void acquit_queue_buffers(DeviceView& device) {
-  // sysfs names the driver of the PCI function.
-  constexpr auto kDrivers = std::to_array<std::string_view>({"irdma", "ice", "i40e", "idpf"});
-  if (!device.info || std::ranges::count(kDrivers, device.info->driver) == 0) return;
+  if (!device.is_irdma()) return;
   std::map<OwnerId, double> queues;
   for (const LeakView& leak : device.leaks) {
     if (leak.kind == kQp.name || leak.kind == kCq.name || leak.kind == "srq")

@@ -82,6 +82,27 @@ void TraceLog::add_births(std::uint32_t device, const std::string& kind, const B
   for (const std::uint32_t id : ids) births[id] = shared;
 }
 
+void TraceLog::add_connected(std::uint32_t device, ConnectedQps qps, Time now) {
+  const std::lock_guard lock(mutex_);
+  connected_.try_emplace(device, Dated<std::vector<ConnectedQps>>{{}, now})
+      .first->second.value.push_back(std::move(qps));
+}
+
+std::vector<ConnectedQps> TraceLog::take_connected(std::uint32_t device) {
+  const std::lock_guard lock(mutex_);
+  auto node = connected_.extract(device);
+  return node ? std::move(node.mapped().value) : std::vector<ConnectedQps>();
+}
+
+void TraceLog::add_incident(Incident incident) {
+  const std::lock_guard lock(mutex_);
+  if (incidents_.size() < kMaxWaitingIncidents) {
+    incidents_.push_back(std::move(incident));
+  } else {
+    lost_here_ += incident.count;
+  }
+}
+
 void TraceLog::set_untracked(std::shared_ptr<const Untracked> untracked) {
   const std::lock_guard lock(mutex_);
   untracked_ = std::move(untracked);
@@ -93,6 +114,7 @@ void TraceLog::expire(const std::set<std::string>& running_workloads, Time now) 
   harms_.expire(running_workloads, now);
   creations_.expire(running_workloads, now);
   std::erase_if(births_, [&](const auto& one) { return now - one.second.time > kUnclaimed; });
+  std::erase_if(connected_, [&](const auto& one) { return now - one.second.time > kUnclaimed; });
   std::erase_if(registration_times_, [&](const auto& one) {
     return now - one.second.time > kUnclaimed && !shown_devices_.contains(one.first);
   });
@@ -146,6 +168,12 @@ std::optional<TraceView> TraceLog::view(const std::map<std::uint32_t, std::strin
   for (const auto& [key, entry] : creations_.entries()) {
     if (!devices.contains(key.device)) continue;
     view.creations.push_back({devices.at(key.device), key.workload, key.what[0], entry.value});
+  }
+  for (Incident& incident : std::exchange(incidents_, {})) {
+    if (devices.contains(incident.device_index))
+      incident.device = devices.at(incident.device_index);
+    if (!incident.device.empty() || incident.device_index == UINT32_MAX)
+      view.incidents.push_back(std::move(incident));
   }
   shown_devices_.clear();
   for (const auto& [device, times] : registration_times_) {

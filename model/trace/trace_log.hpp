@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "model/peer_book.hpp"
 #include "model/trace/capped_counts.hpp"
 #include "model/trace/site.hpp"
 #include "model/trace/trace_view.hpp"
@@ -29,6 +30,7 @@ class TraceLog {
  public:
   static constexpr std::size_t kMaxFailureSeries = 256;
   static constexpr std::size_t kMaxCreationSeries = 1024;
+  static constexpr std::size_t kMaxWaitingIncidents = 4096;
   static constexpr std::size_t kMaxWaitingBirths = 131072;
 
   using Births = std::unordered_map<std::uint32_t, std::shared_ptr<const Birth>>;  // by nldev id
@@ -44,11 +46,14 @@ class TraceLog {
   void add_registration_times(std::uint32_t device, const Histogram& times, Time now);
   void add_births(std::uint32_t device, const std::string& kind, const Birth& birth,
                   const std::vector<std::uint32_t>& ids, Time now);
+  void add_connected(std::uint32_t device, ConnectedQps qps, Time now);
+  void add_incident(Incident incident);
   void set_untracked(std::shared_ptr<const Untracked> untracked);
   void expire(const std::set<std::string>& running_workloads, Time now);
 
   // Call before a walk of that table, which then sees each of these objects that still lives.
   Births take_births(std::uint32_t device, std::string_view kind);
+  std::vector<ConnectedQps> take_connected(std::uint32_t device);
   // For a walk that has failed.
   void give_back_births(std::uint32_t device, std::string_view kind, Births births, Time now);
   // Null unless objects are traced.
@@ -90,6 +95,8 @@ class TraceLog {
   CappedCounts<Key, std::uint64_t> creations_{kMaxCreationSeries};
   std::map<std::uint32_t, Dated<Histogram>> registration_times_;
   std::map<std::pair<std::uint32_t, std::string>, Dated<Births>> births_;
+  std::map<std::uint32_t, Dated<std::vector<ConnectedQps>>> connected_;
+  std::vector<Incident> incidents_;
   std::shared_ptr<const Untracked> untracked_;
   std::set<std::uint32_t> shown_devices_;
 };

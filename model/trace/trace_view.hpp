@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -7,6 +8,10 @@
 
 // What tracing has seen, beyond the call sites of leaks and the untracked objects of holders.
 namespace rdma {
+
+inline constexpr std::string_view kPeersFeature = "peers";
+inline constexpr std::string_view kCmEventsFeature = "cm_events";
+inline constexpr std::string_view kPortEventsFeature = "port_events";
 
 // One thing that tracing can do, and why it cannot if it is not attached.
 struct TraceFeature {
@@ -55,6 +60,24 @@ struct FailedCalls {
   std::optional<std::uint64_t> signal;
 };
 
+// Like events of a connection, a QP, a CQ or a port.
+struct Incident {
+  enum class Of : std::uint8_t { connection, qp, cq, port };
+
+  Of of = Of::connection;
+  std::string name;    // such as rejected, qp_fatal or port_down
+  std::string reason;  // in words; may be empty
+  std::uint32_t device_index = 0;
+  std::string device;
+  std::uint32_t number = 0;  // of the QP or the port
+  Owner owner;
+  std::string peer;  // each may have a port
+  std::string local;
+  std::uint64_t count = 0;
+  Time first;
+  Time last;
+};
+
 struct CreatedObjects {
   std::string device;
   std::string workload;
@@ -79,6 +102,12 @@ struct TraceView {
   std::vector<CreatedObjects> creations;
   std::map<std::string, Histogram> registration_times;  // by device
   std::uint64_t dropped_samples = 0;                    // of stacks
+  std::vector<Incident> incidents;                      // each is in only one view
+
+  bool has(std::string_view feature) const {
+    return std::ranges::any_of(
+        features, [&](const auto& one) { return one.name == feature && one.is_attached(); });
+  }
 };
 
 }  // namespace rdma

@@ -69,6 +69,7 @@ class LoggedLines {
 // The real routes on loopback, whose scrapes hang until the barrier opens. /large is 1 MiB.
 struct Served {
   static constexpr std::size_t kLarge = 1 << 20;
+  static inline const Judge judge;
 
   Served() = default;
   Served(const Served&) = delete;
@@ -80,8 +81,8 @@ struct Served {
       scrapes.pass();
       return JudgedView();
     };
-    const std::shared_ptr<const Site> site(
-        new Site{scrape, enabled, metrics, {"/metrics"}, RequestLimit(max_requests), refusals});
+    const std::shared_ptr<const Site> site(new Site{
+        scrape, enabled, metrics, {"/metrics"}, RequestLimit(max_requests), refusals, judge});
     const auto handler = [this, site](const HttpRequest& request) {
       if (request.path == "/large") return HttpResponse{200, std::string(kLarge, 'x')};
       return route(request, rules, *site);

@@ -145,6 +145,13 @@ std::vector<Story> stories_of_owners() {
           {"errno", "ENOMEM"},
           {"cause", "memlock"}},
          "reg_mr failed with ENOMEM in app (job/42) on d0 on n1. The cause is: memlock."}}},
+      // The twin goes on moving.
+      {"job_not_moving", 3,
+       [](MadeUpHost& host) {
+         const OwnerId owner = host.hold("qp", 2).id;
+         host.device().motions[owner] = {
+             host.view.now - std::chrono::minutes(host.is_bad ? host.minute : 0), true};
+       }},
       {"exporter_blind",
        16,
        [](MadeUpHost& host) { host.hold("mr", 9).comm = host.is_bad ? "" : "app"; },

@@ -35,3 +35,20 @@ def test_only_the_odd_one_out_is_named(promtool, others, expected):
     firing = f'ALERTS{{alertname=~"{"|".join(FLEET_ALERTS)}",alertstate="firing"}}'
     promtool(31, series, {f"group by (alertname, instance) ({firing})": {
         f'{{alertname="{name}",instance="odd0"}}': 1 for name in expected}}, {})
+
+
+def test_one_alert_names_the_peer_that_several_hosts_share(promtool):
+    def failures(name, peer, reason, values):
+        return {f'rdma_connection_failures_total{{instance="{name}",peer="{peer}",'
+                f'reason="{reason}"}}': values}
+
+    series = {'rdma_port_gid_info{instance="c",roce_version="2",address="192.0.2.3"}': 1}
+    for name in "ab":
+        series |= failures(name, "192.0.2.3", "retries_exceeded", "_x15 1x5")
+        series |= failures(name, "lid 9", "qp_fatal", "1x15 2x4")
+        series |= failures(name, "192.0.2.4", "rejected", "_x15 1x5")
+        series |= failures(name, "192.0.2.5", "lost", "3x20")
+    series |= failures("a", "192.0.2.6", "unreachable", "1+1x20")
+    firing = 'ALERTS{alertname="RdmaCommonPeerFailing",alertstate="firing"}'
+    promtool(20, series, {f"group by (peer, peer_instance) ({firing})": {
+        '{peer="192.0.2.3",peer_instance="c"}': 1, '{peer="lid 9"}': 1}})

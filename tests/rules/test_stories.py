@@ -5,6 +5,7 @@ import pytest
 from rules import FLEET_ALERTS, all_rules, samples_in, stories
 
 ALERTS = {rule["alert"]: rule for rule in all_rules() if "alert" in rule}
+WITHOUT_A_STORY = {"RdmaExporterDown", "RdmaCommonPeerFailing"}
 
 
 def series_of(story):
@@ -19,7 +20,7 @@ def series_of(story):
     return series
 
 
-@pytest.mark.parametrize("name", sorted(set(ALERTS) - FLEET_ALERTS - {"RdmaExporterDown"}))
+@pytest.mark.parametrize("name", sorted(set(ALERTS) - FLEET_ALERTS - WITHOUT_A_STORY))
 def test_trouble_raises_its_alert_and_the_healthy_twin_does_not(promtool, name):
     story, rule = stories()[name], ALERTS[name]
     minutes = len(story["bad"]) - 1

@@ -7,8 +7,9 @@ from tools import REPOSITORY
 CAPABILITIES = "+sys_admin,+bpf,+sys_ptrace,+dac_read_search"
 TRACER = f"{NOBODY} --inh-caps {CAPABILITIES} --ambient-caps {CAPABILITIES}"
 FEATURES = {"verbs_failures", "cm_failures", "memory_causes", "cgroup_causes", "network_causes",
-            "objects", "contexts", "cm_ids", "call_sites"}
-MLX5_FEATURES = FEATURES | {"firmware_causes"}
+            "objects", "contexts", "cm_ids", "call_sites", "cm_events", "qp_events", "peers",
+            "port_events"}
+MLX5_FEATURES = FEATURES | {"firmware_causes", "devx_peers"}
 LEAKING_FUNCTION = "storage::Server::register_buffer"
 
 

@@ -29,6 +29,8 @@ constexpr std::uint32_t kAllocPd = 0x800;
 constexpr std::size_t kMkeyAccessModeWord = 4;
 constexpr std::uint32_t kAccessByKlms = 2U << 8U;
 constexpr std::size_t kCqEventQueueWord = 9;
+constexpr std::uint32_t kResetToInit = 0x502;
+constexpr std::uint32_t kInitToReadyToReceive = 0x503;
 using Command = std::array<std::uint32_t, 68>;
 
 constexpr std::size_t kRegionBytes = 1U << 20U;
@@ -71,6 +73,7 @@ class Workload {
         {"pd", [&] { create(kAllocPd, {}); }},
         {"cq", [&] { add_devx_cq(); }},
         {"qp", [&] { create(kCreateQp, {}); }},
+        {"connect", [&] { connect_newest(); }},  // a QP, to 192.0.2.77 or else to the LID 77
         {"mkey", [&] { add_mkey(); }},
         {"free", [&] { free_newest(); }},  // of the four kinds above
         // Through verbs
@@ -98,12 +101,32 @@ class Workload {
     objects_.push_back(made(mlx5dv_devx_obj_create(context_, command.data(), sizeof command,
                                                    answer.data(), sizeof answer),
                             "mlx5dv_devx_obj_create"));
+    newest_number_ = answer[2];
   }
 
   void free_newest() {
     check(mlx5dv_devx_obj_destroy(objects_.at(objects_.size() - 1)) == 0,
           "mlx5dv_devx_obj_destroy");
     objects_.pop_back();
+  }
+
+  void connect_newest() {
+    constexpr std::size_t kPathWord = 12;
+    ibv_port_attr port{};
+    check(ibv_query_port(context_, 1, &port) == 0, "ibv_query_port");
+    for (const std::uint32_t opcode : {kResetToInit, kInitToReadyToReceive}) {
+      Command command{htonl(opcode << 16U), 0, newest_number_};
+      if (port.link_layer == IBV_LINK_LAYER_ETHERNET) {
+        command[kPathWord + 6] = htonl(0xFFFF);
+        command[kPathWord + 7] = ::inet_addr("192.0.2.77");
+      } else {
+        command[kPathWord + 1] = htonl(77);
+      }
+      std::array<std::uint32_t, 4> answer{};
+      check(mlx5dv_devx_obj_modify(objects_.back(), command.data(), sizeof command, answer.data(),
+                                   sizeof answer) == 0,
+            "mlx5dv_devx_obj_modify");
+    }
   }
 
   void add_umem() {
@@ -201,6 +224,7 @@ class Workload {
   void* memory_ =
       ::mmap(nullptr, kRegionBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   std::vector<mlx5dv_devx_obj*> objects_;
+  std::uint32_t newest_number_ = 0;  // big-endian
   std::vector<ibv_mr*> mrs_;
 };
 

@@ -77,6 +77,19 @@ def test_it_attaches_and_then_drops_what_only_that_needs(scene):
     assert capabilities(guest, attacher_of(guest, pid)) == {"sys_admin", "bpf"}
 
 
+def test_peers_and_rejected_connections_are_seen(scene, lab):
+    process = lab.workload("rxe0", "qp=1 rtr=1,192.0.2.1")
+    (row,) = lab.json(f"show connections --pid {process.pid} {scene.at}")["connections"]
+    assert (row["peer"], row["gid_index"]) == ("192.0.2.1", 1)
+    assert row["qps"] == [{"state": "RTR", "count": 1}]
+    with Lab(lab.guest) as job:
+        in_job = job.cgroup("/slurm/uid_1000/job_60/step_0")
+        lab.guest.attempt(f"{in_job}; exec {USER} rping -c -a 192.0.2.1 -p 7999 -C 1 2>&1")
+    assert scene.exporter.scrape().sum_by("rdma_connection_failures_total", "workload", "peer",
+                                          "reason") == {("job/60", "192.0.2.1", "rejected"): 1}
+    assert "since nothing listens on that port" in lab.command(f"explain --job 60 {scene.at}")[1]
+
+
 def test_processes_that_die_at_once_are_counted_with_their_cause(scene, lab):
     assert failures(scene.exporter.scrape()) == {}
     with Lab(lab.guest) as job:

@@ -15,8 +15,9 @@ from tracing import TRACER
 
 SPEED = 180
 # Soft-RoCE has no InfiniBand performance counters, pause statistics, PCIe link, counter sets or
-# ODP statistics.
-HARDWARE_ONLY = {"Link errors", "Pauses", "PCIe links", "Sent by workload", "ODP page faults"}
+# ODP statistics. tests/rules has the failing peers, which take several hosts.
+HARDWARE_ONLY = {"Link errors", "Pauses", "PCIe links", "Sent by workload", "ODP page faults",
+                 "Failing peers"}
 JOB = "/system.slice/slurmstepd.scope/job_4242"
 WINDOW = 3600 // SPEED
 ALERTS = {("RdmaMrLeak", "leaker", "rxe0"), ("RdmaExhaustionPredicted", "leaker", "rxe0"),

@@ -15,7 +15,7 @@ from tools import BUILD, REPOSITORY, eventually
 from tracing import TRACER, line_of
 
 MPI, PYTHON, AGAIN = 401, 402, 403
-ROOM = 220 << 20  # about five minutes of either leak
+ROOM = 280 << 20  # about five minutes of either leak
 
 
 def start_jobs(lab):

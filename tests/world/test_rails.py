@@ -48,7 +48,7 @@ def is_found_and_clears(lab, exporter, fault, cure, *expected):
     ("retries_exceeded", "for set in 1 2 3; do firmware -a 1 set q:$set "
      "req_transport_retries_exceeded=1 req_cqe_error=1; done", ":"),
     ("firmware_unhealthy", "firmware -a 1 stall", "firmware -a 1 heal"),
-])
+], ids=lambda word: word.split()[0])
 def test_a_fault_is_found_and_then_clears(lab, exporter, kind, fault, cure):
     is_found_and_clears(lab, exporter, fault, cure, (kind, "mlx5_1"))
 

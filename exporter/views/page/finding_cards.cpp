@@ -39,7 +39,7 @@ Html finding_cards(const Findings& findings) {
   std::map<std::string, std::size_t> counts;
   for (const Finding& finding : findings) {
     if (++counts[finding.kind] > kShownOfAKind) continue;
-    if (finding.severity != Severity::info) {
+    if (finding.is_trouble()) {
       trouble += finding_card(finding);
     } else {
       (finding.is_blind_spot() ? blind_spots : advice) += finding_line(finding);

@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include "exporter/views/explanation.hpp"
 #include "exporter/views/page/cards.hpp"
 #include "exporter/views/page/parts.hpp"
 #include "exporter/views/page/runbook.hpp"
@@ -10,6 +11,7 @@ namespace rdma {
 namespace {
 
 constexpr int kRefreshSeconds = 15;
+constexpr std::size_t kEndedWorkloadsShown = 5;
 
 Html page_section(const char* id, const char* title, const Html& content) {
   return Html::element("section", {{"id", id}}, Html::element("h2", title) + content);
@@ -51,6 +53,22 @@ Html collector_health(const HostView& view, const std::string& metrics_path) {
   return rows.empty() ? remark("No collector has run.") : table_card(rows);
 }
 
+Html explanation_cards(const std::vector<Explanation>& all, const JournalReport& report) {
+  Html cards;
+  for (const Explanation& one : all) {
+    Html lines;
+    for (const JournalEntry& entry : one.entries) {
+      lines += Html::element("p", styled("span", "faint", report.clock(entry.time)) + " " +
+                                      Html::element("bdi", line_of(entry, report)));
+      for (const std::string& line : entry.details) lines += remark(Html::element("bdi", line));
+    }
+    for (const std::string& sentence : one.unseen) lines += remark(sentence);
+    cards += Html::element("details",
+                           Html::element("summary", Html::element("bdi", one.summary)) + lines);
+  }
+  return styled("div", "card notes", cards);
+}
+
 Html time_of_reading(const HostView& view, bool is_paused) {
   const std::string when = view.unix_time
                                ? fmt::format("Read at {:%F %T} UTC. ",
@@ -75,8 +93,12 @@ std::string render_page(const JudgedView& view, const PageContext& context) {
   body += time_of_reading(view, context.is_paused);
   if (!context.replay_notice.empty())
     body += styled("div", "card notice warning", context.replay_notice);
-  body += page_section("findings", "Findings", finding_cards(view.findings)) +
-          page_section("workloads", "Workloads", workload_table(view)) +
+  body += page_section("findings", "Findings", finding_cards(view.findings));
+  if (const auto troubles = recent_troubles(context.journal, kEndedWorkloadsShown);
+      !troubles.empty())
+    body += page_section("ended", "Workloads that have ended after trouble",
+                         explanation_cards(troubles, context.journal));
+  body += page_section("workloads", "Workloads", workload_table(view)) +
           page_section("leaks", "Leaks", leak_cards(leak_report_of(view)));
   if (view.trace)
     body += page_section("failures", "Failed calls", failure_cards(failure_report_of(view)));

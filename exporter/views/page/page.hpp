@@ -1,6 +1,6 @@
 #pragma once
 
-#include "findings/finding.hpp"
+#include "exporter/views/journal_report.hpp"
 
 namespace rdma {
 
@@ -9,6 +9,7 @@ struct PageContext {
   std::string host_name;
   std::string replay_notice;  // empty for a live host
   bool is_paused = false;
+  JournalReport journal;
 };
 
 // A whole HTML document that needs no script and no other file.

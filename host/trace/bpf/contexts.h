@@ -2,6 +2,7 @@
 // rdma_restrack_add, but it would slow every registration, and a kernel worker adds most cm_ids.
 #pragma once
 
+#include "host/trace/bpf/connections.h"
 #include "host/trace/bpf/objects.h"
 
 // The sites of cm_ids that are not bound to a device yet, and so have no id.
@@ -39,6 +40,7 @@ INLINE void note_unbound(__u64 address) {
   __u64 site = site_of(task, &object);
 
   bpf_map_update_elem(&unbound, &address, &site, BPF_ANY);
+  note_cm_owner(address);
 }
 
 // A cm_id counts as created at the first call that finds it bound.
@@ -87,6 +89,7 @@ int BPF_PROG(cm_destroyed, void* id) {
   __u64 address = (__u64)id;
 
   bpf_map_delete_elem(&unbound, &address);
+  bpf_map_delete_elem(&cm_owners, &address);
   bpf_map_delete_elem(&births, &address);
   return 0;
 }

@@ -6,6 +6,7 @@
 #include <rdma/rdma_user_ioctl_cmds.h>
 
 #include "host/trace/bpf/causes.h"
+#include "host/trace/bpf/connections.h"
 #include "host/trace/bpf/suspects.h"
 
 #define CM_GET_EVENT 12
@@ -13,6 +14,7 @@
 #define HEADER_BYTES 8
 #define QP_STATE_RTR 2
 #define QP_STATE_RTS 3
+#define DEVX_CHANGE_COMMAND 0x1001
 
 MAP(failures, HASH, struct trace_count_key, struct trace_failures, TRACE_MAX_COUNTS, 0);
 
@@ -165,13 +167,13 @@ INLINE struct thread_state* needs_a_look(long result, bool* has_note) {
   if (!state) return 0;
   *has_note = state->with_note == thread;
   if (*has_note) state->with_note = 0;
-  return result < 0 || has_open_failures(state, thread) ? state : 0;
+  return result < 0 || *has_note || has_open_failures(state, thread) ? state : 0;
 }
 
 INLINE void end_call(struct thread_state* state, const struct call* call, bool has_note) {
   if (call->result < 0) {
     count_failure(state, call, has_note);
-  } else if (shows_progress(call)) {
+  } else if (has_open_failures(state, bpf_get_current_pid_tgid()) && shows_progress(call)) {
     note_progress(state, call->id);
   }
 }
@@ -180,6 +182,15 @@ INLINE void* device_of_file(struct file* file) {
   void* uverbs = READ(void*, BPF_CORE_READ(file, private_data), TRACE_FILE_UVERBS);
 
   return READ(void*, uverbs, TRACE_UVERBS_DEVICE);
+}
+
+// The command is read where the system call ends, which has the user's arguments.
+SEC("fexit/mlx5_ib_handler_MLX5_IB_METHOD_DEVX_OBJ_MODIFY")
+int BPF_PROG(devx_changed, void* bundle, int error) {
+  struct trace_note note = {.check = TRACE_CHECK_DEVX_CHANGE};
+
+  if (!error) leave_note(&note);
+  return 0;
 }
 
 SEC("fexit/ib_uverbs_ioctl")
@@ -191,6 +202,10 @@ int BPF_PROG(verbs_ioctl, struct file* file, unsigned request, const char* argum
     struct call call = {result, device_of_file(file)};
 
     read_ioctl(&call, argument);
+    if (has_note && state->note.check == TRACE_CHECK_DEVX_CHANGE) {
+      note_devx_peer(call.device, find_attribute(&call, DEVX_CHANGE_COMMAND, &call.body_bytes));
+      has_note = false;
+    }
     end_call(state, &call, has_note);
   }
   return 0;

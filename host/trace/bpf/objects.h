@@ -10,6 +10,7 @@
 
 // Newer than some of the headers that this is built with, or a driver's own.
 enum { OBJECT_DMABUF = 18, MLX5_DEVX_OBJ = 0x1001, MLX5_CMD_FD = 0x1004, MLX5_EVENT_FD = 0x1005 };
+enum { MLX5_CREATE_QP = 0x500 };
 
 MAP(creations, HASH, struct trace_count_key, struct trace_creations, TRACE_MAX_COUNTS, 0);
 // Of the objects that nldev lists, those born since the exporter last emptied this map.
@@ -98,14 +99,14 @@ INLINE void* entry_of(__u32 type, void* object) {
   return 0;
 }
 
-// The firmware command that created it, or 0.
-INLINE __u32 opcode_of(void* devx) {
+// The firmware command that created it in the high half, and its number in the low half; or 0.
+INLINE __u64 devx_id_of(void* devx) {
   __u32 first = 0;
   __u32* offset = bpf_map_lookup_elem(&devx_id_offset, &first);
   __u64 id = 0;
 
   if (offset && *offset) bpf_probe_read_kernel(&id, sizeof id, devx + *offset);
-  return id >> 32;
+  return id;
 }
 
 // 0 for a mere file descriptor, and for a type of a driver that is not decoded.
@@ -119,7 +120,7 @@ INLINE __u32 untracked_kind(__u32 type, void* device, void* devx) {
       type == MLX5_CMD_FD || type == MLX5_EVENT_FD) {
     return 0;
   }
-  return type == MLX5_DEVX_OBJ ? opcode_of(devx) << 16 | type : type;
+  return type == MLX5_DEVX_OBJ ? (__u32)(devx_id_of(devx) >> 32) << 16 | type : type;
 }
 
 SEC("fentry/rdma_alloc_commit_uobject")
@@ -137,6 +138,7 @@ int BPF_PROG(commit, void* handle) {
   if (!object.kind || object.pid == globals.own_pid) return 0;
   count_creation(task, &object);
   object.id = entry ? READ(__u32, entry, TRACE_ENTRY_ID) : __sync_fetch_and_add(&globals.serial, 1);
+  if (object.kind == (MLX5_CREATE_QP << 16 | MLX5_DEVX_OBJ)) object.id = devx_id_of(made);
   // An entry that was never added has the id 0, as has the first of a table.
   if (entry && object.id == 0 && !READ(bool, entry, TRACE_ENTRY_VALID)) return 0;
   object.site = site_of(task, &object);

@@ -9,6 +9,7 @@ hang COMMAND [TIMES [SKIP]]
 stall                                   stop the health counter
 heal                                    end all of the above
 port up|down
+qp-error QPN                            raise the event of a fatal error
 link GENERATION LANES                   of PCIe
 page-fault RKEY PAGES                   in an ODP region that starts at the address 0
 set traffic|congestion|flow|port|q:SET|qp:QPN|ppcnt:GROUP:LAYOUT FIELD=VALUE...
@@ -63,6 +64,8 @@ def _obey(adapter: Adapter, words: list[str]) -> list[str]:
             adapter.firmware.set_port(state == "up")
         case ["link", generation, lanes]:
             adapter.configuration.train(int(generation), int(lanes))
+        case ["qp-error", number]:
+            adapter.firmware.raise_event("WQ_CATAS_ERROR", "qp_events", qpn_rqn_sqn=int(number))
         case ["page-fault", key, pages]:
             adapter.firmware.fault_pages(int(key, 16), int(pages))
         case ["set", target, *settings]:

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "collectors/objects/table_reading.hpp"
+
+namespace rdma {
+
+// Tells from their sequence numbers when each owner's QPs last moved. It uses what the walks read
+// anyway, and asks for a few more of a table that is read by change.
+class MotionWatch {
+ public:
+  // The QPs that the next walk must read.
+  const Ids& samples() const { return samples_; }
+  void begin_walk() { seen_.clear(); }
+  void observe(const nldev::Resource& qp);
+  Motions end_walk(ObjectTable& table, Time now);
+
+ private:
+  struct Reading {
+    std::uint32_t id = 0;
+    std::uint32_t sequence_numbers = 0;
+  };
+
+  std::vector<Reading> known_;  // by id
+  std::vector<Reading> seen_;
+  Motions motions_;
+  std::map<OwnerId, std::uint32_t> last_to_move_;
+  Ids samples_;
+};
+
+}  // namespace rdma

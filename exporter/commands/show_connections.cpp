@@ -1,0 +1,50 @@
+#include <thread>
+
+#include "exporter/commands/commands.hpp"
+#include "exporter/commands/console.hpp"
+#include "exporter/commands/listing.hpp"
+#include "exporter/commands/source.hpp"
+#include "exporter/http/client.hpp"
+#include "exporter/views/connection_report.hpp"
+
+namespace rdma {
+
+void show_connections(Options options) {
+  Source source(options);
+  Player* const player = source.player();
+  Scraper scraper = make_command_scraper(source, options);
+  const auto own_report = [&] {
+    return connection_report_of(
+        scraper.scrape({.outwaits_slow_runs = true, .lists_connections = true}));
+  };
+  // Only the running exporter has seen the QPs connect and move.
+  const auto next_report = [&] {
+    if (player == nullptr && !source.is_traced()) {
+      auto served = ask_exporter(options.listen_addresses.at(0), kConnectionsPath)
+                        .and_then(parse_connections_json);
+      if (served) return std::move(*served);
+    }
+    ConnectionReport report = own_report();
+    while (player != nullptr && !options.watch && player->advance()) report = own_report();
+    return report;
+  };
+  if (player != nullptr && !options.json) complain(source.replay_notice());
+  for (std::size_t frame = 1;; ++frame) {
+    ConnectionReport report = next_report();
+    const Selection& selection = options.selection;
+    require_devices(report.devices, selection);
+    std::erase_if(report.connections, [&](const ConnectionRow& row) {
+      return !selection.matches_device(row.device) ||
+             !options.scraper.settings.wants_device(row.device) || !selection.matches(row.owner);
+    });
+    write_frame(
+        options.json ? connections_json(report) : render_connections(report, terminal_of_output()),
+        options);
+    std::ranges::for_each(report.unknowns, complain);
+    if (!options.watch || frame == options.count || (player != nullptr && !player->advance()))
+      quit(report.unknowns.empty() ? EXIT_SUCCESS : kExitFailure);
+    std::this_thread::sleep_for(options.interval.value_or(kWatchInterval));
+  }
+}
+
+}  // namespace rdma

@@ -1,0 +1,137 @@
+// The part of JournalKeeper that follows each workload from its start to its end.
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/figures.hpp"
+#include "base/printable.hpp"
+#include "findings/journal/keeper.hpp"
+
+namespace rdma {
+namespace {
+
+constexpr std::size_t kMaxPeers = 16;
+constexpr std::uint64_t kSecondsJustEnded = 30;
+
+void raise_peak(std::uint64_t& peak, std::optional<double> amount) {
+  peak = std::max(peak, static_cast<std::uint64_t>(std::clamp(amount.value_or(0), 0.0, 0x1p63)));
+}
+
+bool is_below(const std::string& cgroup, const std::string& ancestor) {
+  return (cgroup + "/").starts_with(ancestor + "/");
+}
+
+// Every program that does anything has a PD.
+bool sees_owners_on(const std::string& name, const HostView& view) {
+  const DeviceView* const device = view.device(name);
+  return device != nullptr ? std::ranges::count(device->kinds, kPd.name) > 0 : view.found_devices;
+}
+
+}  // namespace
+
+void JournalKeeper::note_holder(const DeviceView& device, const Holder& holder) {
+  Account& account = account_of(printable(holder.owner.workload_name()), &holder.owner);
+  account.devices.insert(device.name);
+  account.has_more_peers = account.has_more_peers || holder.has_more_connections;
+  for (const Connection& connection : holder.connections) {
+    const std::string peer = device.name + " " + connection.peer.address;
+    if (account.peers.size() < kMaxPeers) account.peers.insert(peer);
+    account.has_more_peers = account.has_more_peers || !account.peers.contains(peer);
+  }
+  if (const auto motion = device.motions.find(holder.owner.id);
+      motion != device.motions.end() && motion->second.has_moved)
+    account.still_since =
+        std::max(account.still_since.value_or(0), whole_seconds(motion->second.still_since));
+}
+
+void JournalKeeper::note_workloads(const JudgedView& view) {
+  for (const WorkloadView& workload : view.workloads) {
+    // These stand for many processes, and every device has the last.
+    if (workload.name == "[unknown]" || workload.name == "[idle]" || workload.name == "[ib_core]")
+      continue;
+    Account& account = account_of(workload.name);
+    if (account.ended) {
+      // A service that starts again keeps its entries.
+      account = {.name = account.name,
+                 .began = account.began,
+                 .has_held_objects = true,
+                 .entries = std::move(account.entries)};
+      std::vector<std::string_view> devices;
+      for (const auto& [name, own] : workload.devices) devices.emplace_back(name);
+      const std::string who = workload.pids.empty()
+                                  ? workload.name
+                                  : counted(static_cast<double>(workload.pids.size()), "process");
+      write(account, {.time = journal_.now,
+                      .kind = std::string(entry::kStart),
+                      .text = fmt::format("{} {} {}", who,
+                                          has_seen_owners_ ? "began to use" : "already used",
+                                          fmt::join(devices, ", "))});
+    }
+    account.last_seen = journal_.now;
+    raise_peak(account.most_processes, workload.pids.size());
+    raise_peak(account.most_qps, workload.amount(kQp.name));
+    raise_peak(account.most_mrs, workload.amount(kMr.name));
+    raise_peak(account.most_bytes, workload.amount(kMrBytes));
+  }
+  has_seen_owners_ = true;
+  for (const DeviceView& device : view.devices) {
+    for (const Holder& holder : device.holders) {
+      const OwnerId& id = holder.owner.id;
+      if (!id.is_unnamed() && id.module != "ib_core" && holder.holds_objects())
+        note_holder(device, holder);
+    }
+  }
+}
+
+void JournalKeeper::note_ends(const JudgedView& view) {
+  std::set<std::string_view> present;
+  for (const WorkloadView& workload : view.workloads) present.insert(workload.name);
+  for (auto& [name, account] : journal_.accounts) {
+    if (name.empty() || account.ended || present.contains(name) ||
+        !std::ranges::all_of(account.devices,
+                             [&](const std::string& one) { return sees_owners_on(one, view); }))
+      continue;
+    account.ended = journal_.now;
+    write(account,
+          {.time = journal_.now,
+           .kind = std::string(entry::kEnd),
+           .text = "its last RDMA object had gone",
+           .details = {fmt::format("At most it had {}, {} and {} of {}.",
+                                   counted(static_cast<double>(account.most_processes), "process"),
+                                   counted(static_cast<double>(account.most_qps), "QP"),
+                                   counted(static_cast<double>(account.most_mrs), "MR"),
+                                   format_bytes(static_cast<double>(account.most_bytes)))}});
+  }
+}
+
+// A cgroup's count includes those below it, and outlasts them.
+void JournalKeeper::note_kills(const JudgedView& view) {
+  if (!view.has_result(collector::kOsLimits, "")) return;
+  const auto before = std::exchange(kills_, {});
+  std::set<std::string> explained;
+  for (auto one = view.memory_kills.rbegin(); one != view.memory_kills.rend(); ++one) {
+    kills_[one->cgroup] = one->count;
+    if (!before.contains(one->cgroup) || one->count <= before.at(one->cgroup) ||
+        std::ranges::any_of(explained,
+                            [&](const std::string& below) { return is_below(below, one->cgroup); }))
+      continue;
+    explained.insert(one->cgroup);
+    for (auto& [name, account] : journal_.accounts) {
+      const bool has_gone = std::ranges::count(view.workloads, name, &WorkloadView::name) == 0;
+      const bool is_own = one->is_of_one_workload && name.find('/') != std::string::npos;
+      if (account.ended.value_or(journal_.now) + kSecondsJustEnded < journal_.now || name.empty() ||
+          !is_below(account.workload.cgroup, one->cgroup) || !(is_own || has_gone))
+        continue;
+      const bool is_certain = is_own || (one->is_of_one_workload && name.ends_with(".service"));
+      write(account, {.time = journal_.now,
+                      .kind = std::string(is_certain ? entry::kKilled : entry::kKillNearby),
+                      .severity = Severity::warning,
+                      .text = is_certain ? "the kernel killed a process of " + name + " for memory"
+                                         : "the kernel killed some process in or below " +
+                                               one->cgroup + " for memory"});
+    }
+  }
+}
+
+}  // namespace rdma
