@@ -7,9 +7,9 @@
 
 #include <dlfcn.h>
 #include <infiniband/verbs.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -18,10 +18,11 @@ namespace storage {
 
 class Server {
  public:
-  explicit Server(ibv_pd* pd) : pd_(pd) {}
+  // Huge pages would make its memory grow in steps.
+  explicit Server(ibv_pd* pd) : pd_(pd) { ::madvise(buffers_, kAllBytes, MADV_NOHUGEPAGE); }
 
   [[gnu::noinline]] void fill_pool() {
-    for (int left = 100; left > 0; --left) require(ibv_reg_mr(pd_, buffer_.data(), 4096, 0));
+    for (int left = 100; left > 0; --left) require(ibv_reg_mr(pd_, buffers_, 4096, 0));
   }
 
   // These two have frames of one size, so only their return addresses tell them apart.
@@ -29,6 +30,7 @@ class Server {
 
   [[gnu::noinline]] void handle_timeout() {
     last_retry_ = register_buffer();  // the leak
+    next_ = (next_ + kBufferBytes) % kAllBytes;
   }
 
  private:
@@ -38,12 +40,16 @@ class Server {
   }
 
   [[gnu::always_inline]] ibv_mr* register_buffer() {
-    return require(ibv_reg_mr(pd_, buffer_.data(), buffer_.size(), IBV_ACCESS_LOCAL_WRITE));
+    return require(ibv_reg_mr(pd_, buffers_ + next_, kBufferBytes, IBV_ACCESS_LOCAL_WRITE));
   }
+
+  static constexpr std::size_t kBufferBytes = 65536;
+  static constexpr std::size_t kAllBytes = 8192 * kBufferBytes;
 
   ibv_pd* pd_;
   ibv_mr* volatile last_retry_ = nullptr;
-  std::array<char, 65536> buffer_{};
+  char* buffers_ = static_cast<char*>(::mmap(nullptr, kAllBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  std::size_t next_ = 0;
 };
 
 }  // namespace storage
