@@ -47,7 +47,10 @@ void join_falls(std::vector<JournalEntry>& entries) {
 }
 
 void put_in_order(std::vector<JournalEntry>& entries) {
-  std::ranges::stable_sort(entries, {}, &JournalEntry::time);
+  // An end is noticed only after whatever else the same scrape has seen.
+  std::ranges::stable_sort(entries, {}, [](const JournalEntry& one) {
+    return std::pair(one.time, one.kind == entry::kEnd);
+  });
   join_falls(entries);
 }
 

@@ -37,10 +37,12 @@ std::vector<std::string> details_of(const Finding& finding, const HostView& view
 
 std::string text_of(const Incident& one) {
   const std::string to_peer = one.peer.empty() ? "" : " to " + one.peer;
+  const std::string local = host_of_address(one.local);
+  const bool is_bound = local.find_first_not_of("0.:") != std::string::npos;
   switch (one.of) {
     case Incident::Of::connection:
       return fmt::format("a connection of {}{}{} failed: {}", one.owner.description(),
-                         one.local.empty() ? "" : " from " + host_of_address(one.local), to_peer,
+                         is_bound ? " from " + local : "", to_peer,
                          one.reason);
     case Incident::Of::qp:
       return fmt::format("a QP of {}{} on {} {}", one.owner.description(), to_peer, one.device,

@@ -103,7 +103,7 @@ void find_fatal_steps(Inquiry& inquiry, Fatality fatality, const char* what) {
             {{Part::device, device.name}, {Part::port, number}, {Part::workload, workload}},
             rise.events,
             fmt::format("{}{} {} {}{}.", port ? "Port " + number + " of " : "", device.name, what,
-                        counted(rise.events, "time"),
+                        rise.events == 1 ? "once" : counted(rise.events, "time"),
                         workload.empty() ? "" : ", while " + workload + " had QPs on it"),
             fmt::format(
                 "In the last {}, these have risen: {}. The counters do not tell whose QP it was.",

@@ -123,7 +123,9 @@ def test_each_end_is_told_apart(after, selection, words):
 
 
 def test_the_healthy_job_has_no_entry_of_the_others(after):
-    assert len(after.scene.explain(f"--job {HEALTHY}").splitlines()) == 2
+    text = after.scene.explain(f"--job {HEALTHY}")
+    assert "began to use rxe1" in text
+    assert not re.search(r"rxe[023]|job[ /]10[2-9]|connection|memory|ERR", text), text
 
 
 def test_a_stopped_rank_is_shown_while_it_hangs(after):

@@ -15,7 +15,7 @@ FUNCTION = "$(basename $(readlink /sys/class/infiniband/mlx5_1/device))"
 def lab():
     guest = Guest("6.12", adapter="roce", adapters=2, with_gpu=True)
     with contextlib.closing(guest):
-        guest.run("ip link set net0 mtu 9000 && ip link set net1 mtu 9000")
+        guest.run("modprobe 8021q && ip link set net0 mtu 9000 && ip link set net1 mtu 9000")
         yield Lab(guest)
 
 
