@@ -77,6 +77,7 @@ struct Owner {
   bool has_ipc_lock = false;
   Time read_at;
   std::shared_ptr<const ProcessDetails> details;  // null until the process collector has run
+  // Without shared memory, which may have been charged long before this process maps it.
   std::optional<std::uint64_t> resident_bytes;
   char state = 0;  // as in /proc/PID/stat
 

@@ -18,9 +18,9 @@ auto* first_where(Items& items, const Test& test) {
 // Other netdevs are VLANs, or those of pods, which come and go.
 const Gid* PortView::best_gid() const {
   if (!gids || gids->empty()) return nullptr;
-  return &*std::ranges::min_element(*gids, {}, [&](const Gid& gid) {
-    return std::tuple(gid.netdev != netdev, !gid.is_version_2, !gid.is_ipv4(), gid.index);
-  });
+  const Gid& best =
+      *std::ranges::min_element(*gids, {}, [&](const Gid& gid) { return rank_of(gid); });
+  return best.is_own ? &best : nullptr;
 }
 
 const Holding* Holder::holding(std::string_view kind) const {

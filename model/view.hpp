@@ -59,6 +59,7 @@ struct DeviceInfo {
   std::string pci_address;
   std::string parent;
   std::string netns;
+  std::string pci_id;  // VENDOR:DEVICE, which tells the model where there is no board id
 };
 
 // The memory keys that the kernel keeps ready for fast registration, summed over a device's pools.
@@ -75,6 +76,7 @@ struct Gid {
   std::string address;  // as an IP address
   bool is_version_2 = false;
   std::string netdev;
+  bool is_own = true;  // otherwise its netdev is in another namespace, such as a pod's
 
   bool is_ipv4() const { return address.find(':') == std::string::npos; }
 };
@@ -97,7 +99,12 @@ struct PortView {
   bool is_switched_off = false;  // by an administrator
 
   bool is_active() const { return state == 4U || state == 5U; }  // ACTIVE or ACTIVE_DEFER
-  // The one that jobs should use. Null if it has none.
+  // The lower, the better it suits a job.
+  auto rank_of(const Gid& gid) const {
+    return std::tuple(!gid.is_own, gid.address.starts_with("169.254."), gid.netdev != netdev,
+                      !gid.is_version_2, !gid.is_ipv4(), gid.index);
+  }
+  // The one that jobs should use. Null if it has none of its own.
   const Gid* best_gid() const;
 };
 

@@ -22,10 +22,15 @@ std::span<const FatalCounters> all_fatal_counters() {
       {"bnxt_re", Fatality::retries_exceeded, "max_retry_exceeded"},
       {"bnxt_re", Fatality::completion_error,
        "unrecoverable_err bad_resp_err local_qp_op_err local_protection_err mem_mgmt_op_err "
-       "remote_invalid_req_err remote_access_err remote_op_err"},
+       "remote_invalid_req_err remote_access_err remote_op_err res_rx_invalid_rkey res_rx_no_perm "
+       "res_length_mismatch"},
       {"efa", Fatality::unanswered_command, "no_completion_cmds"},
       {"mana", Fatality::retries_exceeded,
        "requester_retries_exceeded requester_rnr_nak_retries_exceeded"},
+      {"mana", Fatality::completion_error,
+       "nak_inv_req nak_access_error nak_opp_error nak_inv_read responder_local_len_error "
+       "requestor_local_prot_error responder_rem_access_error responder_local_qp_error "
+       "responder_malformed_wqe"},
       {"ionic", Fatality::retries_exceeded, "req_tx_retry_excd_err"},
       {"ionic", Fatality::completion_error,
        "req_rx_rmt_acc_err req_rx_rmt_req_err req_rx_oper_err"},

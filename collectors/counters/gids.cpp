@@ -8,6 +8,7 @@ namespace rdma {
 namespace {
 
 constexpr std::size_t kMaxGids = 16;
+constexpr std::uint32_t kMaxIndex = 255;
 // The kernel fills the lowest free index.
 constexpr std::uint32_t kLongestVacancy = 16;
 constexpr Duration kSearchInterval = std::chrono::minutes(1);
@@ -30,14 +31,23 @@ std::optional<std::string> address_at(Files& files, const Device& device, std::u
              : ::inet_ntop(AF_INET6, &gid, address.data(), address.size());
 }
 
+// A VLAN, a macvlan or a bond of this namespace lists what it rests on.
+bool is_of_this_namespace(Host& host, const std::string& netdev, const std::string& of_port) {
+  if (of_port.empty() || netdev == of_port || netdev.starts_with(of_port + ".")) return true;
+  return std::ranges::any_of(host.list_directory({Root::sysfs, "class/net/" + netdev})
+                                 .value_or(std::vector<std::string>()),
+                             [](const std::string& name) { return name.starts_with("lower_"); });
+}
+
 }  // namespace
 
 std::optional<std::vector<Gid>> GidReader::search(const Context& context,
-                                                  std::uint32_t port) const {
+                                                  const PortView& view) const {
+  const std::uint32_t port = view.number;
   const Device& device = context.device;
   std::vector<Gid> gids;
   std::uint32_t last_in_use = best_ ? best_->index : 0;
-  for (std::uint32_t index = 0; index <= last_in_use + kLongestVacancy && gids.size() < kMaxGids;
+  for (std::uint32_t index = 0; index <= std::min(last_in_use + kLongestVacancy, kMaxIndex);
        ++index) {
     const auto address = address_at(context.host, device, port, index);
     if (!address && index == 0) return std::nullopt;
@@ -48,10 +58,20 @@ std::optional<std::vector<Gid>> GidReader::search(const Context& context,
     };
     // iWARP's GID is a MAC address, and has no type.
     const std::string type = attribute("types");
-    if (type.empty()) continue;
-    gids.push_back({index, *address, type == "RoCE v2", attribute("ndevs")});
+    const std::string netdev = attribute("ndevs");
+    if (!type.empty() && !netdev.empty()) {
+      gids.push_back({index, *address, type == "RoCE v2", netdev,
+                      is_of_this_namespace(context.host, netdev, view.netdev)});
+    } else if (best_ && best_->index == index && best_->address == *address) {
+      gids.push_back(*best_);
+    } else if (!type.empty()) {
+      gids.push_back({index, *address, type == "RoCE v2", netdev, false});
+    }
     last_in_use = std::max(last_in_use, index);
   }
+  std::ranges::sort(gids, {}, [&](const Gid& gid) { return view.rank_of(gid); });
+  gids.resize(std::min(gids.size(), kMaxGids));
+  std::ranges::sort(gids, {}, &Gid::index);
   return gids;
 }
 
@@ -63,7 +83,7 @@ std::optional<std::vector<Gid>> GidReader::read(const Context& context, Files& o
   if (now < next_search_ && now >= changing_until_ && context.settings.spares_repeated_reads)
     return gids_;
   next_search_ = now + kSearchInterval;
-  const PortView found{.netdev = port.netdev, .gids = search(context, port.number)};
+  const PortView found{.netdev = port.netdev, .gids = search(context, port)};
   best_ = found.best_gid() != nullptr ? std::optional(*found.best_gid()) : std::nullopt;
   return gids_ = found.gids;
 }

@@ -12,7 +12,7 @@ class GidReader {
   std::optional<std::vector<Gid>> read(const Context& context, Files& open, const PortView& port);
 
  private:
-  std::optional<std::vector<Gid>> search(const Context& context, std::uint32_t port) const;
+  std::optional<std::vector<Gid>> search(const Context& context, const PortView& view) const;
 
   std::optional<std::vector<Gid>> gids_;
   std::optional<Gid> best_;

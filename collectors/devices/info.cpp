@@ -15,7 +15,10 @@ std::string format_guid(std::optional<std::uint64_t> guid) {
 
 std::string pci_address_of(Files& files, const Device& device) {
   const std::string name = read_link_name(files, device.file("device"));
-  return is_pci_address(name) ? name : "";
+  if (name != "..") return is_pci_address(name) ? name : "";
+  // A copy of sysfs may have the shortest link, which does not name the parent.
+  const std::vector<std::string> path = pci_path_of(files, device.folder());
+  return path.empty() ? "" : path.back();
 }
 
 // The physical function's RDMA device, or its PCI address where it has none here.
@@ -43,16 +46,18 @@ class InfoCollector : public Collector {
       return read_sysfs_text(open_.of(context), device.file(file));
     };
     const auto& described = device.nldev;
-    return Report{
-        .found = DeviceInfo{described ? nldev::node_type_name(described->node_type)
-                                      : nldev::node_type_name(parse_enumeration(text("node_type"))),
-                            described ? described->protocol : "",
-                            described ? format_guid(described->node_guid) : fresh_text("node_guid"),
-                            described ? described->firmware : fresh_text("fw_ver"),
-                            read_link_name(steady, device.file("device/driver")), text("board_id"),
-                            pci_address_of(steady, device),
-                            parent_of(context.host, device),  // which can be renamed
-                            device.netns}};
+    const std::string board_id = text("board_id");
+    const std::string vendor = board_id.empty() ? text("device/vendor") : "";
+    return Report{.found = DeviceInfo{
+                      described ? nldev::node_type_name(described->node_type)
+                                : nldev::node_type_name(parse_enumeration(text("node_type"))),
+                      described ? described->protocol : "",
+                      described ? format_guid(described->node_guid) : fresh_text("node_guid"),
+                      described ? described->firmware : fresh_text("fw_ver"),
+                      read_link_name(steady, device.file("device/driver")), board_id,
+                      pci_address_of(steady, device),
+                      parent_of(context.host, device),  // which can be renamed
+                      device.netns, vendor.empty() ? "" : vendor + ":" + text("device/device")}};
   }
 
  private:

@@ -34,15 +34,19 @@ FunctionKind kind_of_function(Host& host, const std::string& address) {
   return {is_fabric || is_known ? adapter : network, model};
 }
 
-PciFunction look_at_function(Host& host, const std::string& address) {
+// `awaits_driver` tells that its network driver has offered it to an RDMA driver, which is not
+// bound.
+PciFunction look_at_function(Host& host, const std::string& address, bool& awaits_driver) {
   using enum PciFunction::State;
   PciFunction function{address, read_link_name(host, pci_file(address, "driver"))};
   const auto names = host.list_directory(pci_file(address)).value_or(std::vector<std::string>());
   const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
-  const auto is_bound_to_rdma = [&](const std::string& name) {
+  const auto is_for_rdma = [&](const std::string& name) {
     const auto is_part = [&](const char* part) { return name.find(part) != std::string::npos; };
-    return std::ranges::any_of(std::array{".rdma.", ".roce.", ".iwarp.", ".ib."}, is_part) &&
-           host.read_link(pci_file(address, name + "/driver"));
+    return std::ranges::any_of(std::array{".rdma.", ".roce.", ".iwarp.", ".ib."}, is_part);
+  };
+  const auto is_bound_to_rdma = [&](const std::string& name) {
+    return is_for_rdma(name) && host.read_link(pci_file(address, name + "/driver"));
   };
   const auto is_for_others = [&](const char* part) {
     return function.driver.find(part) != std::string::npos;
@@ -56,6 +60,7 @@ PciFunction look_at_function(Host& host, const std::string& address) {
     function.state = guest;
   } else {
     function.state = has("net") ? network_only : function.driver.empty() ? no_driver : no_device;
+    awaits_driver = function.state == network_only && std::ranges::any_of(names, is_for_rdma);
   }
   return function;
 }
@@ -89,6 +94,8 @@ class PciCollector : public Collector {
     std::erase_if(
         kinds_, [&](const auto& one) { return !std::ranges::binary_search(addresses, one.first); });
     std::vector<std::string> gpus;
+    std::set<std::string> awaiting;
+    std::set<std::string> serving_models;
     bus_.functions.clear();
     for (const std::string& address : addresses) {
       const auto [known, is_new] = kinds_.try_emplace(address);
@@ -96,9 +103,18 @@ class PciCollector : public Collector {
       const FunctionKind& kind = known->second;
       if (kind.is == Is::gpu) gpus.push_back(address);
       if (kind.is < Is::network) continue;
-      const PciFunction& function = bus_.functions.emplace_back(look_at_function(host, address));
+      bool awaits_driver = false;
+      const PciFunction& function =
+          bus_.functions.emplace_back(look_at_function(host, address, awaits_driver));
+      if (awaits_driver) awaiting.insert(address);
+      if (function.state == PciFunction::State::serving) serving_models.insert(kind.model);
       if (kind.is == Is::adapter || function.state <= PciFunction::State::pod)
         rdma_models_.insert(kind.model);
+    }
+    // Where none of a model serves, the site does not load its RDMA driver.
+    for (PciFunction& one : bus_.functions) {
+      if (awaiting.contains(one.address) && serving_models.contains(kinds_.at(one.address).model))
+        one.state = PciFunction::State::no_device;
     }
     std::erase_if(bus_.functions, [&](const PciFunction& one) {
       return !rdma_models_.contains(kinds_.at(one.address).model);

@@ -117,7 +117,7 @@ void ProcReader::read_memory(std::string_view status, Entry& entry, Owner& owner
   const auto take_from = [&](std::string_view text) {
     const auto pinned = labelled_number(text, "VmPin:");
     if (pinned) owner.pinned_bytes = *pinned * 1024;
-    if (const auto resident = labelled_number(text, "VmRSS:"))
+    if (const auto resident = labelled_number(text, "RssAnon:"))
       owner.resident_bytes = *resident * 1024;
     return pinned.has_value();
   };

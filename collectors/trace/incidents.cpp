@@ -23,8 +23,6 @@ constexpr auto kEventNames = std::to_array<EventName>({
     {TRACE_OF_RDMA_CM, 8, Incident::Of::connection, "rejected", "the peer rejected it"},
     {TRACE_OF_RDMA_CM, 10, Incident::Of::connection, "lost", "the peer did not answer its closing"},
     {TRACE_OF_RDMA_CM, 11, Incident::Of::connection, "device_removed", "its device was removed"},
-    {TRACE_OF_RDMA_CM, 14, Incident::Of::connection, "address_changed",
-     "its local address changed"},
     {TRACE_OF_VERBS, 0, Incident::Of::cq, "cq_error", "had an error, such as an overrun"},
     {TRACE_OF_VERBS, 1, Incident::Of::qp, "qp_fatal", "had a fatal error"},
     {TRACE_OF_VERBS, 2, Incident::Of::qp, "invalid_request", "received an invalid request"},

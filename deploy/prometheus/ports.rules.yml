@@ -2,7 +2,7 @@
 #
 # The exporter's history ends with a reboot, which is just when a port or an adapter may be lost. The
 # recording rules remember for a day what was there before that history began, and a port that
-# is still down for longer, unless its physical state is Disabled.
+# is still down for longer, unless it has been switched off.
 groups:
   - name: rdma-ports
     interval: 1m
@@ -18,7 +18,7 @@ groups:
           unless rdma_port_representor
           unless on (job, instance, device) rdma_device:virtual_function
           or last_over_time(rdma_port:last_active:timestamp_seconds[30m]) > time() - (24 * 3600)
-          or last_over_time(rdma_port:last_active:timestamp_seconds[30m]) and rdma_port_physical_state_id != 3
+          or last_over_time(rdma_port:last_active:timestamp_seconds[30m]) and rdma_port_state_id unless rdma_port_switched_off
 
       - record: rdma_port:down_since_restart
         expr: |
@@ -44,7 +44,7 @@ groups:
       # on its card. Any other device is there if its name or its GUID is.
       - record: rdma_device:missing_since_restart
         expr: |
-          group without (node_type, protocol, node_guid, firmware, driver, board_id, pci_address, card) (
+          group without (node_type, protocol, node_guid, firmware, driver, board_id, pci_id, pci_address, card) (
             label_replace(rdma_device:seen_before_restart{pci_address!=""}, "card", "$1", "pci_address", "(.*)[.].")
             unless on (job, instance, node_guid, pci_address) rdma_device_info{node_guid!=""}
             unless on (job, instance, device, node_guid) rdma_device_info{node_guid!=""}
@@ -102,7 +102,7 @@ groups:
         annotations:
           summary: An active RoCE port has no address.
           description: >-
-            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} is active, but has no routable GID.
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} is active, but lacks its routable GID.
             Give its network device its address again.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaportwithoutaddress
 
@@ -175,50 +175,50 @@ groups:
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmafirmwareunhealthy
 
       - alert: RdmaPortSlowerThanFleet
-        expr: (((rdma_port_rate_bytes_per_second unless rdma_port_bonded_links) and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""}) < on (job, driver, board_id, link_layer) group_left () 0.9 * quantile by (job, driver, board_id, link_layer) (0.34, ((rdma_port_rate_bytes_per_second unless rdma_port_bonded_links) and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""}) and on (job, driver, board_id, link_layer) count by (job, driver, board_id, link_layer) (group by (job, driver, board_id, link_layer, instance) (((rdma_port_rate_bytes_per_second unless rdma_port_bonded_links) and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""})) >= 3
+        expr: (((rdma_port_rate_bytes_per_second unless rdma_port_bonded_links) and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id, pci_id) rdma_device_info{parent="", driver!=""}) < on (job, driver, board_id, pci_id, link_layer) group_left () 0.9 * quantile by (job, driver, board_id, pci_id, link_layer) (0.34, ((rdma_port_rate_bytes_per_second unless rdma_port_bonded_links) and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id, pci_id) rdma_device_info{parent="", driver!=""}) and on (job, driver, board_id, pci_id, link_layer) count by (job, driver, board_id, pci_id, link_layer) (group by (job, driver, board_id, pci_id, link_layer, instance) (((rdma_port_rate_bytes_per_second unless rdma_port_bonded_links) and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id, pci_id) rdma_device_info{parent="", driver!=""})) >= 3
         for: 30m
         labels:
           severity: warning
         annotations:
           summary: An RDMA port is slower than its like on other hosts.
           description: >-
-            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} runs at {{ $value | humanize }}B/s, which is less than most ports of the model {{ $labels.board_id }}.
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} runs at {{ $value | humanize }}B/s, which is less than most ports of the model {{ or $labels.board_id $labels.pci_id }}.
             Look for a lost lane, a wrong cable or a wrong switch setting.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaportslowerthanfleet
 
       - alert: RdmaMtuLowerThanFleet
-        expr: ((clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, instance, device, port) rdma_port_gid_info and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""}) < on (job, driver, board_id, link_layer) group_left () 0.9 * quantile by (job, driver, board_id, link_layer) (0.34, (clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, instance, device, port) rdma_port_gid_info and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""}) and on (job, driver, board_id, link_layer) count by (job, driver, board_id, link_layer) (group by (job, driver, board_id, link_layer, instance) ((clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, instance, device, port) rdma_port_gid_info and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id) rdma_device_info{parent="", board_id!=""})) >= 3
+        expr: ((clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, instance, device, port) rdma_port_gid_info and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id, pci_id) rdma_device_info{parent="", driver!=""}) < on (job, driver, board_id, pci_id, link_layer) group_left () 0.9 * quantile by (job, driver, board_id, pci_id, link_layer) (0.34, (clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, instance, device, port) rdma_port_gid_info and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id, pci_id) rdma_device_info{parent="", driver!=""}) and on (job, driver, board_id, pci_id, link_layer) count by (job, driver, board_id, pci_id, link_layer) (group by (job, driver, board_id, pci_id, link_layer, instance) ((clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, instance, device, port) rdma_port_gid_info and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left (link_layer) rdma_port_info * on (job, instance, device) group_left (driver, board_id, pci_id) rdma_device_info{parent="", driver!=""})) >= 3
         for: 30m
         labels:
           severity: warning
         annotations:
           summary: A RoCE port has a lower MTU than its like on other hosts.
           description: >-
-            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} has an MTU of {{ $value }}, which is less than most ports of the model {{ $labels.board_id }}.
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} has an MTU of {{ $value }}, which is less than most ports of the model {{ or $labels.board_id $labels.pci_id }}.
             Give its network device the MTU of the fabric.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmamtulowerthanfleet
 
       - alert: RdmaFirmwareUnlikeFleet
-        expr: count by (job, instance, driver, board_id, firmware) (rdma_device_info{parent="", board_id!=""}) and on (job, driver, board_id, firmware) ((count by (job, driver, board_id, firmware) (rdma_device_info{parent="", board_id!=""})) < on (job, driver, board_id) group_left () (max by (job, driver, board_id) (count by (job, driver, board_id, firmware) (rdma_device_info{parent="", board_id!=""})) >= 0.75 * sum by (job, driver, board_id) (count by (job, driver, board_id, firmware) (rdma_device_info{parent="", board_id!=""})))) and on (job, driver, board_id) count by (job, driver, board_id) (count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) >= 3
+        expr: count by (job, instance, driver, board_id, pci_id, firmware) (rdma_device_info{parent="", driver!=""}) and on (job, driver, board_id, pci_id, firmware) ((count by (job, driver, board_id, pci_id, firmware) (rdma_device_info{parent="", driver!=""})) < on (job, driver, board_id, pci_id) group_left () (max by (job, driver, board_id, pci_id) (count by (job, driver, board_id, pci_id, firmware) (rdma_device_info{parent="", driver!=""})) >= 0.75 * sum by (job, driver, board_id, pci_id) (count by (job, driver, board_id, pci_id, firmware) (rdma_device_info{parent="", driver!=""})))) and on (job, driver, board_id, pci_id) count by (job, driver, board_id, pci_id) (count by (job, instance, driver, board_id, pci_id) (rdma_device_info{parent="", driver!=""})) >= 3
         for: 30m
         labels:
           severity: warning
         annotations:
           summary: Adapters run other firmware than their like on other hosts.
           description: >-
-            {{ $labels.instance }} runs the firmware {{ $labels.firmware }} on adapters of the model {{ $labels.board_id }}, unlike most hosts.
+            {{ $labels.instance }} runs the firmware {{ $labels.firmware }} on adapters of the model {{ or $labels.board_id $labels.pci_id }}, unlike most hosts.
             Bring them to the fleet's version. During a roll-out, silence the alert.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmafirmwareunlikefleet
 
       - alert: RdmaFewerAdaptersThanFleet
-        expr: (count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) < on (job, driver, board_id) group_left () floor(0.5 + quantile by (job, driver, board_id) (0.34, count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""}))) and (count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) > on (job, driver, board_id) group_left () quantile by (job, driver, board_id) (0.5, count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) / 2 and on (job, driver, board_id) count by (job, driver, board_id) (count by (job, instance, driver, board_id) (rdma_device_info{parent="", board_id!=""})) >= 3 unless on (job, instance) rdma_pci_function_info{state=~"pod|guest"}
+        expr: (count by (job, instance, driver, board_id, pci_id) (rdma_device_info{parent="", driver!=""})) < on (job, driver, board_id, pci_id) group_left () floor(0.5 + quantile by (job, driver, board_id, pci_id) (0.34, count by (job, instance, driver, board_id, pci_id) (rdma_device_info{parent="", driver!=""}))) and (count by (job, instance, driver, board_id, pci_id) (rdma_device_info{parent="", driver!=""})) > on (job, driver, board_id, pci_id) group_left () quantile by (job, driver, board_id, pci_id) (0.5, count by (job, instance, driver, board_id, pci_id) (rdma_device_info{parent="", driver!=""})) / 2 and on (job, driver, board_id, pci_id) count by (job, driver, board_id, pci_id) (count by (job, instance, driver, board_id, pci_id) (rdma_device_info{parent="", driver!=""})) >= 3 unless on (job, instance) rdma_pci_function_info{state=~"pod|guest"}
         for: 30m
         labels:
           severity: warning
         annotations:
           summary: A host has fewer adapters than its like.
           description: >-
-            {{ $labels.instance }} has {{ $value }} adapters of the model {{ $labels.board_id }}, which is fewer than most hosts.
+            {{ $labels.instance }} has {{ $value }} adapters of the model {{ or $labels.board_id $labels.pci_id }}, which is fewer than most hosts.
             Look for an adapter that has fallen off the PCI bus.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmafeweradaptersthanfleet
 

@@ -43,9 +43,9 @@ inline constexpr Metric kConnectionFailures{
 
 inline constexpr Metric kDeviceInfo{
     "rdma_device_info",
-    "device node_type protocol node_guid firmware driver board_id pci_address parent netns",
+    "device node_type protocol node_guid firmware driver board_id pci_address parent netns pci_id",
     "Always 1. parent is a virtual function's physical function; netns is set on devices of other "
-    "network namespaces."};
+    "network namespaces; pci_id tells the model where there is no board_id."};
 inline constexpr Metric kResourceCurrent{
     "rdma_resource_current", "device resource",
     "Objects that exist on the device, by the kernel's summary, driver QPs included."};
@@ -271,6 +271,10 @@ inline constexpr Metric kPortGid{"rdma_port_gid_info",
                                  "device port index roce_version netdev address",
                                  "Always 1, for up to six routable GIDs of a RoCE port. The one "
                                  "that jobs should use is always among them."};
+inline constexpr Metric kPortSwitchedOff{
+    "rdma_port_switched_off", "device port",
+    "1 while the port's netdev is administratively down or, on InfiniBand, its physical state is "
+    "Disabled. Absent otherwise."};
 inline constexpr Metric kPortIpoibUp{"rdma_port_ipoib_up", "device port",
                                      "Whether an InfiniBand port's IPoIB interface is up."};
 inline constexpr Metric kPortTransmitBytes{"rdma_port_transmit_bytes_total", "device port",
@@ -363,19 +367,33 @@ inline constexpr std::array kOfTracing = {
 inline constexpr std::array kOfPcie = {
     &kNumaNode,   &kPcieLanes,           &kPcieMaxLanes, &kPcieSpeed,     &kPcieMaxSpeed,
     &kPcieErrors, &kPcieUplinkBandwidth, &kPciFunction,  &kFirmwareErrors};
-inline constexpr std::array kOfPorts = {&kPortInfo,           &kPortState,
-                                        &kPortPhysicalState,  &kPortRate,
-                                        &kPortBondedLinks,    &kPortBondedLinksUp,
-                                        &kPortRepresentor,    &kPortMtu,
-                                        &kPortGidType,        &kPortGid,
-                                        &kPortIpoibUp,        &kPortTransmitBytes,
-                                        &kPortReceiveBytes,   &kPortTransmitPackets,
-                                        &kPortReceivePackets, &kPortStat,
-                                        &kPortStatSaturated,  &kHwStat,
-                                        &kHwEvents,           &kHwLevel,
-                                        &kHwStatEnabled,      &kQpSets,
-                                        &kQpSetBoundQps,      &kQpSetStat,
-                                        &kNetdevStat,         &kNetdevLevel};
+inline constexpr std::array kOfPorts = {&kPortInfo,
+                                        &kPortState,
+                                        &kPortPhysicalState,
+                                        &kPortRate,
+                                        &kPortBondedLinks,
+                                        &kPortBondedLinksUp,
+                                        &kPortRepresentor,
+                                        &kPortMtu,
+                                        &kPortGidType,
+                                        &kPortGid,
+                                        &kPortSwitchedOff,
+                                        &kPortIpoibUp,
+                                        &kPortTransmitBytes,
+                                        &kPortReceiveBytes,
+                                        &kPortTransmitPackets,
+                                        &kPortReceivePackets,
+                                        &kPortStat,
+                                        &kPortStatSaturated,
+                                        &kHwStat,
+                                        &kHwEvents,
+                                        &kHwLevel,
+                                        &kHwStatEnabled,
+                                        &kQpSets,
+                                        &kQpSetBoundQps,
+                                        &kQpSetStat,
+                                        &kNetdevStat,
+                                        &kNetdevLevel};
 inline constexpr std::array kOfTheExporter = {
     &kCollectorSuccess, &kCollectorDuration,    &kCollectorAge, &kCollectorErrors,
     &kExporterDevices,  &kExporterFoldedOwners, &kExporterInfo, &kOwnCpuSeconds,

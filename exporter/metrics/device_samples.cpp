@@ -27,6 +27,7 @@ void add_port(const PortView& port, DeviceSamples& samples) {
   samples.add<kPortMtu>(port.mtu, port.number);
   if (port.is_representor) samples.add<kPortRepresentor>(1, port.number);
   for (const std::string& type : port.gid_types) samples.add<kPortGidType>(1, port.number, type);
+  if (port.is_switched_off) samples.add<kPortSwitchedOff>(1, port.number);
   samples.add<kPortIpoibUp>(port.is_ipoib_up, port.number);
   if (!port.gids) return;
   constexpr std::size_t kOtherGids = 5;
@@ -121,7 +122,7 @@ DeviceSamples samples_of_device(const DeviceView& device) {
   if (const auto& info = device.info) {
     samples.add<kDeviceInfo>(1, info->node_type, info->protocol, info->node_guid, info->firmware,
                              info->driver, info->board_id, info->pci_address, info->parent,
-                             info->netns);
+                             info->netns, info->pci_id);
   }
   if (device.pcie) add_pcie(*device.pcie, samples);
   if (const auto& pools = device.frmr_pools) {

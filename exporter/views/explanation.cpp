@@ -113,15 +113,18 @@ class Summary {
   }
 
   std::string connections() const {
-    if (const JournalEntry* const failed = last(entry::kConnectionFailed)) {
+    const JournalEntry* const failed = last(entry::kConnectionFailed);
+    const JournalEntry* const retries = last(entry::kRetries);
+    if (failed != nullptr && (retries == nullptr || failed->last_time >= retries->last_time)) {
       return fmt::format(
           " Its connection to {} failed {}{}.", failed->peer, when(*failed),
           failed->text.substr(std::min(failed->text.rfind(": "), failed->text.size())));
     }
-    const JournalEntry* const retries = last(entry::kRetries);
     if (retries == nullptr) return {};
     const JournalEntry* const qps = last([&](const JournalEntry& one) {
-      return one.kind == entry::kQpsFailed && one.device == retries->device && !one.peer.empty();
+      return one.kind == entry::kQpsFailed && one.device == retries->device && !one.peer.empty() &&
+             one.last_time + kLongestUsualScrape >= retries->time &&
+             one.time <= retries->last_time + kLongestUsualScrape;
     });
     if (qps != nullptr)
       return fmt::format(" Its connections to {} had failed {}, when {} ran out of retries.",
@@ -147,7 +150,10 @@ class Summary {
       return fmt::format(" The last trouble was {}: {}.", when(*trouble), trouble->text);
     const bool has_any = std::ranges::any_of(
         entries_, [](const JournalEntry& one) { return one.severity != Severity::info; });
-    return has_any ? " No trouble was seen in its last ten minutes." : " No trouble was seen.";
+    const bool has_blind_spot = std::ranges::any_of(
+        account_.unseen, [](const std::string& one) { return one != kUntraced; });
+    return fmt::format(" No trouble was seen{}{}.", has_any ? " in its last ten minutes" : "",
+                       has_blind_spot ? ", but some could not have been" : "");
   }
 
   std::string stillness() const {
@@ -163,21 +169,20 @@ class Summary {
   const std::optional<std::uint64_t> end_;
 };
 
-std::vector<std::string> unseen_by(const JournalReport& report, std::uint64_t began) {
+std::vector<std::string> unseen_by(const JournalReport& report, const Account& account) {
   std::vector<std::string> sentences;
-  if (began <= report.journal.began)
+  if (account.began <= report.journal.began)
     sentences.push_back("The journal begins at " + report.clock(report.journal.began) + ".");
-  if (!report.journal.is_traced) {
-    sentences.emplace_back(
-        "--trace would add the peers of all QPs, failed calls and connections, and the exact times "
-        "of a port's events.");
-  }
+  std::ranges::remove_copy(account.unseen, std::back_inserter(sentences), kUntraced);
+  if (account.has_held_objects ? account.unseen.contains(std::string(kUntraced))
+                               : !report.journal.is_traced)
+    sentences.emplace_back(kUntraced);
   return sentences;
 }
 
 Explanation explain_workload(const Account& account, const JournalReport& report) {
   Explanation made{
-      account.name, {}, account.is_troubled(), account.entries, unseen_by(report, account.began)};
+      account.name, {}, account.is_troubled(), account.entries, unseen_by(report, account)};
   if (const auto host = report.journal.accounts.find(""); host != report.journal.accounts.end()) {
     std::ranges::copy_if(
         host->second.entries, std::back_inserter(made.entries), [&](const JournalEntry& one) {
@@ -195,7 +200,7 @@ Explanation explain_workload(const Account& account, const JournalReport& report
 }
 
 Explanation explain_devices(const JournalReport& report, const Selection& selection) {
-  Explanation made{.unseen = unseen_by(report, 0)};
+  Explanation made{.unseen = unseen_by(report, {})};
   for (const auto& [name, account] : report.journal.accounts) {
     const bool uses_one = std::ranges::any_of(
         account.devices, [&](auto& one) { return selection.matches_device(one); });
@@ -220,11 +225,14 @@ std::vector<Explanation> explanations_of(const JournalReport& report, const Sele
   const std::uint64_t oldest =
       journal.now - std::min(journal.now, since ? whole_seconds(Time(*since)) : journal.now);
   std::vector<Explanation> all;
+  std::multimap<std::uint64_t, const Account*> chosen;
   for (const auto& [name, account] : journal.accounts) {
     if (selection.names_processes() && is_selected(account, selection) &&
-        account.ended.value_or(oldest) >= oldest)
-      all.push_back(explain_workload(account, report));
+        (account.ended.value_or(oldest) >= oldest ||
+         (!account.entries.empty() && account.entries.back().last_time >= oldest)))
+      chosen.emplace(account.began, &account);
   }
+  for (const auto& [began, account] : chosen) all.push_back(explain_workload(*account, report));
   if (!selection.names_processes()) all.push_back(explain_devices(report, selection));
   for (Explanation& one : all)
     std::erase_if(one.entries, [&](const JournalEntry& entry) { return entry.last_time < oldest; });
@@ -256,7 +264,7 @@ std::string sentence_on_coverage(const JournalReport& report) {
   constexpr std::size_t kMostNamed = 20;
   std::multimap<std::uint64_t, std::string_view, std::greater<>> latest_first;
   for (const auto& [name, account] : report.journal.accounts) {
-    if (!name.empty()) latest_first.emplace(account.last_seen, name);
+    if (!name.empty() && name == account.name) latest_first.emplace(account.last_seen, name);
   }
   std::vector<std::string_view> names;
   for (const auto& [seen, name] : latest_first) {

@@ -25,6 +25,7 @@ void fields(Archive& json, Account& account) {
   json("has_held_objects", account.has_held_objects);
   json("still_since_seconds", account.still_since);
   json("entries", account.entries);
+  json("unseen", account.unseen);
 }
 
 template <typename Archive>
@@ -38,10 +39,8 @@ void fields(Archive& json, JournalReport& report) {
   std::vector<Account> accounts;
   for (auto& [name, account] : journal.accounts) accounts.push_back(std::move(account));
   json("accounts", accounts);
-  for (Account& account : accounts) {
-    Account& place = journal.accounts[account.name];
-    place = std::move(account);
-  }
+  journal.accounts.clear();
+  for (Account& account : accounts) journal.put(std::move(account));
 }
 
 std::string JournalReport::clock(std::uint64_t time) const {

@@ -13,7 +13,8 @@ class PoolForecaster {
       : view_(view),
         pool_(pool),
         window_(Seconds(view.leak_window).count()),
-        is_standing_(is_standing), was_urgent_(was_urgent) {}
+        is_standing_(is_standing),
+        was_urgent_(was_urgent) {}
 
   // The pool's own level shows many owners that grow together. An owner's shows growth that the
   // coming and going of others hides.
@@ -45,8 +46,8 @@ class PoolForecaster {
     std::optional<Forecast> distant;
     for (const Rise& rise : level.rises(kForecastPolicy.least_seconds(window_), is_standing_)) {
       const double left = room / rise.per_second;
-      const bool is_urgent =
-          left <= std::min((was_urgent_ ? slack : 1) * urgent_reach(rise), kForecastPolicy.distant_seconds);
+      const bool is_urgent = left <= std::min((was_urgent_ ? slack : 1) * urgent_reach(rise),
+                                              kForecastPolicy.distant_seconds);
       const bool is_ahead = rise.seconds >= window_ &&
                             left <= slack * std::min(kForecastPolicy.distant_reach * rise.seconds,
                                                      kForecastPolicy.distant_seconds);
@@ -75,7 +76,7 @@ class PoolForecaster {
     return registered >= kForecastPolicy.least_explained * own || leaks(draw) ? own : 0;
   }
 
-  // Memory that was unmapped while it was registered stays pinned and charged, but is in no RSS.
+  // Shared memory, and what was unmapped while registered, is pinned and charged but not anonymous.
   // VmPin also rises for one buffer that is registered again, so the two must agree.
   std::vector<double> parts_by_pinning(const Rise& rise, double gain) const {
     std::vector<double> parts;
@@ -94,7 +95,8 @@ class PoolForecaster {
     std::vector<double> parts;
     parts.reserve(pool_.draws.size());
     for (const Draw& draw : pool_.draws) parts.push_back(part_of(draw, rise));
-    if (is_memory && std::reduce(parts.begin(), parts.end()) < kForecastPolicy.least_explained * gain)
+    if (is_memory &&
+        std::reduce(parts.begin(), parts.end()) < kForecastPolicy.least_explained * gain)
       parts = parts_by_pinning(rise, gain);
     Forecast made = pool_.forecast;
     made.per_second = rise.per_second;
@@ -122,7 +124,8 @@ class PoolForecaster {
         largest = std::max(largest, parts[at]);
       }
       if (sum < kForecastPolicy.least_explained * gain) continue;
-      const Draw& draw = pool_.draws[*std::ranges::find_if(ranks, [&](auto at) { return 2 * parts[at] >= largest; })];
+      const Draw& draw = pool_.draws[*std::ranges::find_if(
+          ranks, [&](auto at) { return 2 * parts[at] >= largest; })];
       made.growers.push_back({draw.holder->owner, draw.holder->device, std::string(draw.resource)});
     }
   }
@@ -144,7 +147,8 @@ std::vector<Forecast> forecast_growth(const HostView& view, const std::vector<Po
     if (pool.forecast.used < kForecastPolicy.share_worth_watching * pool.forecast.max) continue;
     const HistoryKey key = pool.key.with("forecast");
     auto made = PoolForecaster(view, pool, history.has_held(key, false, kStanding),
-                               history.has_held(key.with("urgent"), false, kStanding)).forecast();
+                               history.has_held(key.with("urgent"), false, kStanding))
+                    .forecast();
     if (!made) continue;
     history.has_held(key, true, kStanding);
     history.has_held(key.with("urgent"), made->is_urgent, kStanding);

@@ -17,6 +17,16 @@ double measured_rate(const LevelHistory& level, const Leak& leak, double expecte
   return expected > 0 && level.keeps_up_with(expected, leak.duration) ? expected : 0;
 }
 
+// Memory that is not anonymous shows only in that its cgroup grows just as fast as the process
+// pins.
+double memory_rate(const Pool& pool, const Draw& draw, const Leak& leak, double bytes) {
+  const double own = measured_rate(*draw.level, leak, bytes);
+  if (draw.pinned == nullptr || pool.forecast.cgroup.empty()) return own;
+  const double all = measured_rate(*pool.level, leak, bytes);
+  const double pinned = measured_rate(*draw.pinned, leak, bytes);
+  return std::abs(pinned - all) < kForecastPolicy.least_explained * all ? std::max(own, all) : own;
+}
+
 // How fast the leak uses up the pool.
 double rate_of(const LeakView& view, const Pool& pool) {
   const Forecast& subject = pool.forecast;
@@ -35,8 +45,8 @@ double rate_of(const LeakView& view, const Pool& pool) {
         subject.device == view.device && kind_of_object(view.kind).charged_as == subject.resource;
     return is_charged ? leak.objects_per_second : 0;
   }
-  if (subject.limit == limit::kMemlock || subject.limit == limit::kMemory)
-    return measured_rate(*draw->level, leak, bytes);
+  if (subject.limit == limit::kMemlock) return measured_rate(*draw->level, leak, bytes);
+  if (subject.limit == limit::kMemory) return memory_rate(pool, *draw, leak, bytes);
   return measured_rate(*draw->level, leak,
                        draw->resource == view.kind ? leak.objects_per_second : 0);
 }

@@ -42,8 +42,7 @@ std::string text_of(const Incident& one) {
   switch (one.of) {
     case Incident::Of::connection:
       return fmt::format("a connection of {}{}{} failed: {}", one.owner.description(),
-                         is_bound ? " from " + local : "", to_peer,
-                         one.reason);
+                         is_bound ? " from " + local : "", to_peer, one.reason);
     case Incident::Of::qp:
       return fmt::format("a QP of {}{} on {} {}", one.owner.description(), to_peer, one.device,
                          one.reason);
@@ -58,11 +57,23 @@ std::string text_of(const Incident& one) {
 
 }  // namespace
 
+// The host's account is shared by all that use a device, so what is about one cgroup must not go
+// there.
+std::string JournalKeeper::account_for(const Finding& finding) const {
+  const std::string cgroup = finding.part(Part::cgroup);
+  if (cgroup.empty()) return printable(finding.part(Part::workload));
+  if (finding.process) return printable(finding.process->workload_name());
+  const auto inside = std::ranges::find_if(journal_.accounts, [&](const auto& one) {
+    return !one.second.ended && (one.second.workload.cgroup + "/").starts_with(cgroup + "/");
+  });
+  return inside != journal_.accounts.end() ? inside->first : "";
+}
+
 void JournalKeeper::note_finding(const Finding& finding, const JudgedView& view,
                                  std::map<std::string, Standing>& standing) {
   std::string key = finding.kind;
   for (const auto& [part, text] : finding.about) key += "\n" + text;
-  const std::string name = printable(finding.part(Part::workload));
+  const std::string name = account_for(finding);
   Account& account =
       account_of(name, finding.process && !name.empty() ? &*finding.process : nullptr);
   JournalEntry entry{journal_.now,
@@ -80,7 +91,7 @@ void JournalKeeper::note_finding(const Finding& finding, const JudgedView& view,
                              : !has_seen_findings_ && finding.since_seconds > 0;
   if (!was_known && account.ended.value_or(journal_.now) + kSecondsOfAnEvent >= journal_.now) {
     write(account, entry);
-    if (is_of_retries) retries_ran_out_[entry.device] = journal_.now;
+    if (is_of_retries) retries_ran_out_[entry.device] = {journal_.now, finding.value};
     if (is_of_retries) blame_only_peer(account, entry.device);
   }
   standing[key] = {name, std::move(entry), finding.value};
@@ -95,6 +106,14 @@ void JournalKeeper::note_findings(const JudgedView& view) {
     const auto account = journal_.accounts.find(before.account);
     if (standing_.contains(key) || account == journal_.accounts.end() || account->second.ended)
       continue;
+    const auto is_in_the_way = [&device = before.entry.device](const Fault& fault) {
+      return !fault.is_absent_feature() && !fault.is_partial && fault.device == device &&
+             fault.collector != collector::kLimits;
+    };
+    if (!before.entry.device.empty() && std::ranges::any_of(view.faults, is_in_the_way)) {
+      standing_[key] = std::move(before);
+      continue;
+    }
     // It keeps its last evidence, such as a leak's sites.
     const JournalEntry& last = before.entry;
     write(account->second, {journal_.now,
@@ -117,6 +136,7 @@ void JournalKeeper::note_incident(const Incident& incident) {
   const auto within_the_journal = [&](Time time) {
     return std::clamp(time > Time() ? whole_seconds(time) : 0, journal_.began, journal_.now);
   };
+  if (!is_of_port) part_from_earlier_run(name, false);
   write(account_of(name, is_of_port ? nullptr : &incident.owner),
         {within_the_journal(incident.first),
          incident.of == Incident::Of::connection ? std::string(entry::kConnectionFailed)
@@ -128,7 +148,9 @@ void JournalKeeper::note_incident(const Incident& incident) {
          {},
          incident.count,
          within_the_journal(incident.last)});
-  if (!peer.empty()) count_failure({incident.device, name, peer, incident.name, incident.count});
+  // The loss of a device here says nothing of the peer.
+  if (!peer.empty() && incident.name != "device_removed")
+    count_failure({incident.device, name, peer, incident.name, incident.count});
 }
 
 // Without tracing, a fall between two scrapes shows only in a counter.
@@ -188,12 +210,21 @@ void JournalKeeper::note_failed_qps(const JudgedView& view) {
 }
 
 void JournalKeeper::count_failed_qps() {
-  std::erase_if(retries_ran_out_,
-                [&](const auto& one) { return one.second + kSecondsOfAnEvent < journal_.now; });
+  std::erase_if(retries_ran_out_, [&](const auto& one) {
+    return one.second.time + kSecondsOfAnEvent < journal_.now;
+  });
+  std::map<std::string, std::set<std::string>> peers;  // by device
+  for (auto& [key, qps] : failed_qps_) {
+    if (qps.time + kSecondsOfAnEvent < journal_.now)
+      qps.uncounted = 0;
+    else
+      peers[std::get<2>(key)].insert(std::get<3>(key));
+  }
   for (auto& [key, qps] : failed_qps_) {
     const auto& [name, pid, device, peer] = key;
-    if (qps.time + kSecondsOfAnEvent < journal_.now) qps.uncounted = 0;
-    if (qps.uncounted > 0 && !peer.empty() && retries_ran_out_.contains(device))
+    // With more peers than events, some have only been disconnected, and nothing tells which.
+    if (qps.uncounted > 0 && !peer.empty() && retries_ran_out_.contains(device) &&
+        static_cast<double>(peers[device].size()) <= retries_ran_out_.at(device).events)
       count_failure(
           {device, name, peer, std::string(entry::kRetries), std::exchange(qps.uncounted, 0)});
   }

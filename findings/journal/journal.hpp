@@ -19,6 +19,10 @@ inline constexpr std::string_view kPortFell = "port_fell";
 inline constexpr std::string_view kRetries = "retries_exceeded";
 }  // namespace entry
 
+inline constexpr std::string_view kUntraced =
+    "--trace would add the peers of all QPs, failed calls and connections, and the exact times of "
+    "a port's events.";
+
 struct JournalEntry {
   std::uint64_t time = 0;
   std::string kind;
@@ -59,13 +63,14 @@ struct Account {
   std::optional<std::uint64_t> still_since;
   std::uint64_t most_processes = 0, most_qps = 0, most_mrs = 0, most_bytes = 0;
   std::vector<JournalEntry> entries;
+  std::set<std::string> unseen;  // the first few blind spots of its time, as sentences
 
   bool is_troubled() const {
     return std::ranges::any_of(
         entries, [](const JournalEntry& one) { return one.severity != Severity::info; });
   }
-  // A repeat of one of the latest entries is folded into that.
-  void add(JournalEntry entry);
+  // A repeat of one of the latest entries is folded into that, and gives false.
+  bool add(JournalEntry entry);
   std::size_t bytes() const;
 
   template <typename Archive>
@@ -76,7 +81,7 @@ struct Account {
   friend void transfer(Archive& archive, Account& one) {
     archive(one.name, one.uid, one.processes, one.devices, one.peers, one.has_more_peers, one.began,
             one.last_seen, one.ended, one.has_held_objects, one.still_since, one.most_processes,
-            one.most_qps, one.most_mrs, one.most_bytes, one.entries);
+            one.most_qps, one.most_mrs, one.most_bytes, one.entries, one.unseen);
     for (const auto& [field, part] : kWorkloadFields) archive(one.workload.*part);
   }
 };
@@ -88,7 +93,13 @@ struct Journal {
   std::uint64_t began = 0;
   std::uint64_t now = 0;  // of the last scrape
   bool is_traced = false;
-  std::map<std::string, Account> accounts;  // by name
+  // By name. Earlier runs of that name follow it, under keys of their own.
+  std::map<std::string, Account> accounts;
+
+  // For accounts in the order of their keys.
+  void put(Account account);
+  // Makes room for another run of that name.
+  void set_aside(const std::string& name);
 
   // Drops what is too old and, beyond its size, from the user who has the most.
   void trim();

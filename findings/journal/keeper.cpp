@@ -9,6 +9,12 @@ constexpr std::size_t kMaxProcesses = 64;
 constexpr std::size_t kMaxWarningsOfAScrape = 20;
 constexpr std::uint64_t kTrimInterval = 60;
 constexpr std::uint64_t kSecondsOfAnIdleSeries = 3600;
+constexpr std::uint64_t kSecondsOfOneRun = 120;
+
+bool is_lasting_name(std::string_view name) {
+  return name.starts_with('[') || name.ends_with(".service") ||
+         (name.find('/') != std::string_view::npos && !name.starts_with("process/"));
+}
 
 }  // namespace
 
@@ -26,17 +32,23 @@ Account& JournalKeeper::account_of(const std::string& name, const Owner* owner) 
   return account;
 }
 
+// A job, a pod, a service or a module is still the same. A bare comm may be anyone's program.
+void JournalKeeper::part_from_earlier_run(const std::string& name, bool holds_objects) {
+  const auto found = journal_.accounts.find(name);
+  if (found == journal_.accounts.end() || !found->second.ended || is_lasting_name(name)) return;
+  // A failed connection can be seen just before its process is, or just after.
+  const bool is_just_over = *found->second.ended + kSecondsOfOneRun >= journal_.now;
+  if (!is_just_over || (holds_objects && found->second.has_held_objects)) journal_.set_aside(name);
+}
+
 void JournalKeeper::write(Account& account, JournalEntry entry) {
   ++revision_;
   if (!account.name.empty() && !entry.device.empty()) account.devices.insert(entry.device);
   if (!account.has_held_objects && account.ended) account.ended = journal_.now;
   account.began = std::min(account.began, entry.time);
   const std::string warning = entry.severity != Severity::info ? entry.text : "";
-  account.add(std::move(entry));
-  // A repeat has been logged already.
-  const bool is_new = account.entries.back().text == warning &&
-                      account.entries.back().time + kTrimInterval > journal_.now;
-  if (is_new && warnings_.size() < kMaxWarningsOfAScrape &&
+  const bool is_new = account.add(std::move(entry));
+  if (is_new && !warning.empty() && warnings_.size() < kMaxWarningsOfAScrape &&
       std::ranges::count(warnings_, warning) == 0)
     warnings_.push_back(warning);
 }
@@ -55,6 +67,7 @@ void JournalKeeper::note(JudgedView& view) {
   if (journal_.accounts.empty() && journal_.now == 0) journal_.began = now;
   // Scrapes can end out of order, and the older one then tells nothing new of who is there.
   const bool is_latest = now >= journal_.now;
+  const std::uint64_t pause = is_latest ? now - journal_.now : 0;
   journal_.now = std::max(journal_.now, now);
   if (is_latest && view.has_result(collector::kProcess, "")) {
     note_workloads(view);
@@ -65,6 +78,7 @@ void JournalKeeper::note(JudgedView& view) {
   }
   if (is_latest && view.is_whole) {
     journal_.is_traced = view.trace && view.trace->has(kPeersFeature);
+    note_blind_spots(view, pause);
     note_falls(view);
     note_findings(view);
     count_failed_qps();

@@ -23,6 +23,10 @@ class JournalKeeper {
     JournalEntry entry;
     double value = 0;
   };
+  struct Exhaustion {
+    std::uint64_t time = 0;
+    double events = 0;
+  };
   // QPs in ERR are a failed connection only if the adapter or the port has failed them.
   struct FailedQps {
     std::uint32_t count = 0;
@@ -33,16 +37,19 @@ class JournalKeeper {
                            std::string>;  // workload, pid, device, peer
 
   Account& account_of(const std::string& name, const Owner* owner = nullptr);
+  void part_from_earlier_run(const std::string& name, bool holds_objects);
   void write(Account& account, JournalEntry entry);
   void count_failure(const ConnectionFailures& failures);
 
   // workloads.cpp
   void note_workloads(const JudgedView& view);
   void note_holder(const DeviceView& device, const Holder& holder);
+  void note_blind_spots(const JudgedView& view, std::uint64_t pause);
   void note_ends(const JudgedView& view);
   void note_kills(const JudgedView& view);
   // events.cpp
   void note_findings(const JudgedView& view);
+  std::string account_for(const Finding& finding) const;
   void note_finding(const Finding& finding, const JudgedView& view,
                     std::map<std::string, Standing>& standing);
   void note_incident(const Incident& incident);
@@ -54,14 +61,15 @@ class JournalKeeper {
   Journal journal_;
   std::uint64_t revision_ = 0;
   std::uint64_t trimmed_ = 0;
+  std::uint64_t lost_events_ = 0;
   bool has_seen_owners_ = false;
   bool has_seen_findings_ = false;
   std::vector<std::string> warnings_;
   std::map<std::string, Standing> standing_;  // by kind and subject
   std::map<QpKey, FailedQps> failed_qps_;
-  std::map<std::string, std::uint64_t> retries_ran_out_;  // when, by device
-  std::map<std::string, std::uint64_t> kills_;            // by cgroup
-  std::map<std::string, double> falls_;                   // by port
+  std::map<std::string, Exhaustion> retries_ran_out_;  // by device
+  std::map<std::string, std::uint64_t> kills_;         // by cgroup
+  std::map<std::string, double> falls_;                // by port
   std::map<std::array<std::string, 4>, std::pair<std::uint64_t, std::uint64_t>>
       failures_;  // count, time
 };

@@ -22,6 +22,32 @@ bool is_below(const std::string& cgroup, const std::string& ancestor) {
   return (cgroup + "/").starts_with(ancestor + "/");
 }
 
+// It keeps its entries, its peaks and its latest processes.
+void begin_again(Account& account) {
+  constexpr std::ptrdiff_t kProcessesKept = 32;
+  account.processes.erase(
+      account.processes.begin(),
+      account.processes.end() - std::min(kProcessesKept, std::ssize(account.processes)));
+  account.workload = {};
+  account.peers.clear();
+  account.has_more_peers = false;
+  account.ended.reset();
+  account.has_held_objects = true;
+  account.still_since.reset();
+}
+
+// Whether the journal may lack an entry for it.
+bool hides_events(const Fault& fault, const Account& account) {
+  constexpr auto kSources = std::to_array<std::string_view>(
+      {"hw_counters", "ports", "qp", "mr", "trace", collector::kProcess, collector::kOsLimits});
+  return !fault.is_absent_feature() && std::ranges::count(kSources, fault.collector) > 0 &&
+         (fault.device.empty() || account.devices.contains(fault.device));
+}
+
+bool counts_exhausted_retries(const DeviceView& device) {
+  return std::ranges::count(device.counters, Fatality::retries_exceeded, &Counter::fatality) > 0;
+}
+
 // Every program that does anything has a PD.
 bool sees_owners_on(const std::string& name, const HostView& view) {
   const DeviceView* const device = view.device(name);
@@ -50,13 +76,10 @@ void JournalKeeper::note_workloads(const JudgedView& view) {
     // These stand for many processes, and every device has the last.
     if (workload.name == "[unknown]" || workload.name == "[idle]" || workload.name == "[ib_core]")
       continue;
+    part_from_earlier_run(workload.name, true);
     Account& account = account_of(workload.name);
     if (account.ended) {
-      // A service that starts again keeps its entries.
-      account = {.name = account.name,
-                 .began = account.began,
-                 .has_held_objects = true,
-                 .entries = std::move(account.entries)};
+      begin_again(account);
       std::vector<std::string_view> devices;
       for (const auto& [name, own] : workload.devices) devices.emplace_back(name);
       const std::string who = workload.pids.empty()
@@ -80,6 +103,33 @@ void JournalKeeper::note_workloads(const JudgedView& view) {
       const OwnerId& id = holder.owner.id;
       if (!id.is_unnamed() && id.module != "ib_core" && holder.holds_objects())
         note_holder(device, holder);
+    }
+  }
+}
+
+void JournalKeeper::note_blind_spots(const JudgedView& view, std::uint64_t pause) {
+  constexpr std::uint64_t kLongPause = 300;
+  constexpr std::size_t kMaxUnseen = 8;
+  const std::uint64_t lost = view.trace ? view.trace->lost_events : 0;
+  const bool has_lost_events = lost > std::exchange(lost_events_, lost);
+  for (auto& [name, account] : journal_.accounts) {
+    if (name.empty() || account.ended) continue;
+    const auto note = [&unseen = account.unseen](bool is_so, std::string_view sentence) {
+      if (is_so && unseen.size() < kMaxUnseen) unseen.emplace(sentence);
+    };
+    note(!journal_.is_traced, kUntraced);
+    note(has_lost_events, "Some traced events were lost.");
+    note(pause > kLongPause && account.began + pause <= journal_.now,
+         "For over five minutes, there was no scrape.");
+    for (const Fault& fault : view.faults) {
+      if (hides_events(fault, account))
+        note(true, fmt::format("The collector {} failed at times{}.", fault.collector,
+                               fault.device.empty() ? "" : " on " + fault.device));
+    }
+    for (const std::string& used : account.devices) {
+      const DeviceView* const device = view.device(used);
+      if (device != nullptr && account.most_qps > 0 && !counts_exhausted_retries(*device))
+        note(true, "No counter of exhausted retries was read on " + used + ".");
     }
   }
 }
@@ -116,20 +166,22 @@ void JournalKeeper::note_kills(const JudgedView& view) {
         std::ranges::any_of(explained,
                             [&](const std::string& below) { return is_below(below, one->cgroup); }))
       continue;
-    explained.insert(one->cgroup);
-    for (auto& [name, account] : journal_.accounts) {
+    for (auto& [key, account] : journal_.accounts) {
+      const std::string& name = account.name;
       const bool has_gone = std::ranges::count(view.workloads, name, &WorkloadView::name) == 0;
       const bool is_own = one->is_of_one_workload && name.find('/') != std::string::npos;
       if (account.ended.value_or(journal_.now) + kSecondsJustEnded < journal_.now || name.empty() ||
           !is_below(account.workload.cgroup, one->cgroup) || !(is_own || has_gone))
         continue;
       const bool is_certain = is_own || (one->is_of_one_workload && name.ends_with(".service"));
-      write(account, {.time = journal_.now,
-                      .kind = std::string(is_certain ? entry::kKilled : entry::kKillNearby),
-                      .severity = Severity::warning,
-                      .text = is_certain ? "the kernel killed a process of " + name + " for memory"
-                                         : "the kernel killed some process in or below " +
-                                               one->cgroup + " for memory"});
+      explained.insert(one->cgroup);
+      write(account,
+            {.time = journal_.now,
+             .kind = std::string(is_certain ? entry::kKilled : entry::kKillNearby),
+             .severity = is_certain || account.is_troubled() ? Severity::warning : Severity::info,
+             .text = is_certain ? "the kernel killed a process of " + name + " for memory"
+                                : "the kernel killed some process in or below " + one->cgroup +
+                                      " for memory"});
     }
   }
 }

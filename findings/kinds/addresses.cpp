@@ -8,34 +8,44 @@ constexpr Duration kTimeToAdopt = std::chrono::hours(24);
 
 bool is_roce_in_use(const DevicePort& one) { return one.port.is_active() && one.port.gids; }
 
-// What a job's setting of the GID index relies on. 0 stands for no GID.
+// What a job's setting of the GID index relies on. 0 stands for no GID; those of pods come and go.
+constexpr std::uint64_t kCodesOfAnIndex = 4;
 std::uint64_t code_of(const Gid& gid) {
-  return (gid.index + 1ULL) * 4 + (gid.is_version_2 ? 2 : 0) + (gid.is_ipv4() ? 1 : 0);
+  if (!gid.is_own) return 0;
+  return (gid.index + 1ULL) * kCodesOfAnIndex + (gid.is_version_2 ? 2 : 0) +
+         (gid.is_ipv4() ? 1 : 0);
 }
 
+struct LostGid {
+  std::uint64_t index = 0;
+  const Gid* successor = nullptr;  // of the same family and version
+};
+
 // Absent unless the index that jobs have used holds no such GID now.
-std::optional<std::uint64_t> lost_index(Inquiry& inquiry, const DevicePort& one) {
+std::optional<LostGid> lost_gid(Inquiry& inquiry, const DevicePort& one) {
+  if (!is_roce_in_use(one)) return std::nullopt;
   const HistoryKey key = inquiry.key(one.device.name, one.port.number);
   const Gid* const best = one.port.best_gid();
-  // The GIDs of pods come and go.
-  const bool is_own = best != nullptr && (best->netdev.starts_with(one.port.netdev));
-  const std::uint64_t now = is_own ? code_of(*best) : 0;
+  const std::uint64_t now = best != nullptr ? code_of(*best) : 0;
   const std::uint64_t usual = inquiry.history.usual(key, now, kTimeToAdopt);
-  if (usual != 0 && std::ranges::count(*one.port.gids, usual, code_of) == 0) return usual / 4 - 1;
+  if (usual != 0 && std::ranges::count(*one.port.gids, usual, code_of) == 0) {
+    return LostGid{usual / kCodesOfAnIndex - 1,
+                   now % kCodesOfAnIndex == usual % kCodesOfAnIndex ? best : nullptr};
+  }
   inquiry.history.usual(key, now, kTimeToAdopt, true);
   return std::nullopt;
 }
 
 void find_moved_gids(Inquiry& inquiry) {
   for (const DevicePort& one : physical_ports(inquiry)) {
-    const auto before = is_roce_in_use(one) ? lost_index(inquiry, one) : std::nullopt;
-    const Gid* const now = one.port.best_gid();
-    if (!before || now == nullptr) continue;
-    inquiry.report(one.about(), now->index,
+    const auto lost = lost_gid(inquiry, one);
+    if (!lost || lost->successor == nullptr) continue;
+    const Gid& now = *lost->successor;
+    inquiry.report(one.about(), now.index,
                    fmt::format("{} has its GID at index {}, and no longer at {}.", one.name(),
-                               now->index, *before),
-                   fmt::format("Index {} is {} on {}, for RoCE v{}.", now->index, now->address,
-                               now->netdev, now->is_version_2 ? 2 : 1));
+                               now.index, lost->index),
+                   fmt::format("Index {} is {} on {}, for RoCE v{}.", now.index, now.address,
+                               now.netdev, now.is_version_2 ? 2 : 1));
   }
 }
 
@@ -47,13 +57,13 @@ void find_missing_addresses(Inquiry& inquiry) {
   const std::vector<DevicePort> ports = physical_ports(inquiry);
   const auto report = [&](const DevicePort& one, std::string evidence) {
     if (!is_reported(inquiry, one))
-      inquiry.report(one.about(), 1, one.name() + " is active, but has no routable GID.",
+      inquiry.report(one.about(), 1, one.name() + " is active, but lacks its routable GID.",
                      std::move(evidence));
   };
   for (const DevicePort& one : ports) {
-    const auto before = is_roce_in_use(one) ? lost_index(inquiry, one) : std::nullopt;
-    if (before && one.port.gids->empty())
-      report(one, fmt::format("It had one at index {}.", *before));
+    const auto lost = lost_gid(inquiry, one);
+    if (lost && lost->successor == nullptr)
+      report(one, fmt::format("It had one at index {}.", lost->index));
   }
   const auto has_address = [](const DevicePort& one) {
     return is_roce_in_use(one) ? std::optional(!one.port.gids->empty()) : std::nullopt;
@@ -139,13 +149,12 @@ FindingKinds kinds_of_addresses() {
       {.name = "port_without_address",
        .severity = Severity::warning,
        .find = find_missing_addresses,
-       .meaning = "An active RoCE port has only link-local GIDs. It had a routable one in the last "
-                  "day, or "
-                  "most like ports of the host have.",
+       .meaning = "An active RoCE port has lost the address that it had in the last day, or it has "
+                  "only link-local GIDs while most like ports of the host have more.",
        .fix = "Give its network device its address again.",
        .commands = gids,
        .alert = {"ports", "5m", "An active RoCE port has no address.",
-                 joined(kPortOnHost, " is active, but has no routable GID.")}},
+                 joined(kPortOnHost, " is active, but lacks its routable GID.")}},
       {.name = "port_mtu_low",
        .severity = Severity::warning,
        .find = find_small_mtus,

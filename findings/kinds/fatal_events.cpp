@@ -34,15 +34,48 @@ PortUsers users_of(const DeviceView& device, std::optional<std::uint32_t> port) 
   return users;
 }
 
-// A job that dies of the event may be gone by the scrape that sees it. Those that have gone or have
-// failed QPs are the likelier, and otherwise all are named.
-void note_suspects(const PortUsers& now, const std::set<std::string>& before,
-                   std::set<std::string>& suspects) {
-  std::set<std::string> likely = now.with_failed_qps;
-  std::ranges::set_difference(before, now.all, std::inserter(likely, likely.end()));
-  for (const std::string& name : likely.empty() ? now.all : likely) {
-    if (suspects.size() < kMaxNamedWorkloads) suspects.insert(name);
+// A job that dies of the event may be gone by the scrape that sees it. Those that have gone or
+// whose QPs have newly failed are the likeliest, then those already suspected, and otherwise all.
+std::set<std::string> likely_victims(const PortUsers& now, const PortUsers& before,
+                                     const std::set<std::string>& suspects) {
+  std::set<std::string> likely;
+  const auto into = std::inserter(likely, likely.end());
+  std::ranges::set_difference(now.with_failed_qps, before.with_failed_qps, into);
+  std::ranges::set_difference(before.all, now.all, into);
+  if (likely.empty()) std::ranges::set_intersection(now.with_failed_qps, suspects, into);
+  if (likely.empty()) likely = now.all;
+  while (likely.size() > kMaxNamedWorkloads) likely.erase(std::prev(likely.end()));
+  return likely;
+}
+
+// Each workload to name, with the events up to the last that it may have suffered.
+std::map<std::string, double> suspects_of(Inquiry& inquiry, const DeviceView& device,
+                                          std::optional<std::uint32_t> port, double rise) {
+  History& history = inquiry.history;
+  const Duration window = window_of(inquiry);
+  const HistoryKey key = inquiry.key(device.name, port.value_or(0));
+  const PortUsers users = users_of(device, port);
+  std::set<std::string>& all_before = history.names(key.with("users"));
+  std::set<std::string>& failed_before = history.names(key.with("failed"));
+  std::set<std::string>& suspects = history.names(key);
+  const auto events = static_cast<std::uint64_t>(rise);
+  std::set<std::string> likely;
+  if (events > history.usual(key, events, window))
+    likely = likely_victims(users, {all_before, failed_before}, suspects);
+  history.usual(key, events, window, true);
+  if (std::ranges::count(device.kinds, kQp.name) > 0) {
+    all_before = users.all;
+    failed_before = users.with_failed_qps;
   }
+  if (events == 0 || suspects.size() + likely.size() > 2 * kMaxNamedWorkloads) suspects.clear();
+  suspects.insert(likely.begin(), likely.end());
+  std::map<std::string, double> named;
+  for (const std::string& name : suspects) {
+    named[name] = static_cast<double>(
+        std::min(events, history.usual(key.with(name), events, window, likely.contains(name))));
+  }
+  if (events > 0 && named.empty()) named[""] = rise;
+  return named;
 }
 
 struct FatalRise {
@@ -81,29 +114,14 @@ std::map<std::optional<std::uint32_t>, FatalRise> rises_of(Inquiry& inquiry,
 }
 
 void find_fatal_steps(Inquiry& inquiry, Fatality fatality, const char* what) {
-  History& history = inquiry.history;
   for (const DeviceView& device : inquiry.view.devices) {
     for (const auto& [port, rise] : rises_of(inquiry, device, fatality)) {
-      const HistoryKey key = inquiry.key(device.name, port.value_or(0));
-      PortUsers users = users_of(device, port);
-      std::set<std::string>& before = history.names(key.with("users"));
-      std::set<std::string>& suspects = history.names(key);
-      const auto events = static_cast<std::uint64_t>(rise.events);
-      if (events > history.usual(key, events, window_of(inquiry)))
-        note_suspects(users, before, suspects);
-      history.usual(key, events, window_of(inquiry), true);
-      if (std::ranges::count(device.kinds, kQp.name) > 0) before = std::move(users.all);
-      if (rise.events == 0) {
-        suspects.clear();
-        continue;
-      }
       const std::string number = port ? std::to_string(*port) : "";
-      for (const std::string& workload : suspects.empty() ? std::set<std::string>{""} : suspects) {
+      for (const auto& [workload, events] : suspects_of(inquiry, device, port, rise.events)) {
         inquiry.report(
-            {{Part::device, device.name}, {Part::port, number}, {Part::workload, workload}},
-            rise.events,
+            {{Part::device, device.name}, {Part::port, number}, {Part::workload, workload}}, events,
             fmt::format("{}{} {} {}{}.", port ? "Port " + number + " of " : "", device.name, what,
-                        rise.events == 1 ? "once" : counted(rise.events, "time"),
+                        events == 1 ? "once" : counted(events, "time"),
                         workload.empty() ? "" : ", while " + workload + " had QPs on it"),
             fmt::format(
                 "In the last {}, these have risen: {}. The counters do not tell whose QP it was.",

@@ -71,46 +71,43 @@ void find_missing_devices(Inquiry& inquiry) {
 void find_dead_functions(Inquiry& inquiry) {
   for (const PciFunction& function : inquiry.view.pci.functions) {
     if (!function.is_dead()) continue;
-    inquiry.report(
-        {{Part::pci_address, function.address}}, 1,
-        "The adapter at " + function.address + " has no RDMA device.",
-        function.driver.empty()
-            ? "No driver is bound to it."
-            : function.driver +
-                  " is bound to it, but has made neither an RDMA device nor a network device.");
+    inquiry.report({{Part::pci_address, function.address}}, 1,
+                   "The adapter at " + function.address + " has no RDMA device.",
+                   function.driver.empty() ? "No driver is bound to it."
+                                           : function.driver + " is bound to it.");
   }
 }
 
 }  // namespace
 
 FindingKinds kinds_of_missing_devices() {
-  return {{.name = "device_missing",
-           .severity = Severity::critical,
-           .find = find_missing_devices,
-           .meaning = "A device that was seen in the last day has gone. Virtual functions and "
-                      "subfunctions are exempt, and so is a device that was only renamed, has "
-                      "joined a bond, or was handed to a pod or a guest. Only the alert knows of "
-                      "one that was lost in a reboot; its "
-                      "old name may then have passed to another adapter.",
-           .fix = "Look for a firmware or PCIe fault. After a planned removal, silence the alert "
-                  "for a day; --device.exclude ends the finding.",
-           .commands = "rdma dev show\ndmesg | grep -iE 'aer|firmware|infiniband' | tail",
-           .alert = {"ports", "5m", "An RDMA device has disappeared.",
-                     "{{ $labels.instance }} no longer has {{ $labels.device }}.",
-                     "rdma_device:missing_since_restart"}},
-          {.name = "adapter_without_device",
-           .severity = Severity::warning,
-           .find = find_dead_functions,
-           .meaning =
-               "A function on the PCI bus should have an RDMA device, and has neither that nor a "
-               "network "
-               "device. This is how a failed probe and dead firmware look. One that is in a pod's "
-               "namespace, or bound to vfio-pci or the like, is exempt.",
-           .fix = "Read what the driver has logged, and reset the adapter or the host.",
-           .commands = "lspci -k -s $PCI_ADDRESS\ndmesg | grep $PCI_ADDRESS | tail",
-           .alert = {"ports", "15m", "An adapter on the PCI bus has no RDMA device.",
-                     "The adapter at {{ $labels.pci_address }} on {{ $labels.instance }} has no "
-                     "RDMA device."}}};
+  return {
+      {.name = "device_missing",
+       .severity = Severity::critical,
+       .find = find_missing_devices,
+       .meaning = "A device that was seen in the last day has gone. Virtual functions and "
+                  "subfunctions are exempt, and so is a device that was only renamed, has "
+                  "joined a bond, or was handed to a pod or a guest. Only the alert knows of "
+                  "one that was lost in a reboot; its "
+                  "old name may then have passed to another adapter.",
+       .fix = "Look for a firmware or PCIe fault. After a planned removal, silence the alert "
+              "for a day; --device.exclude ends the finding.",
+       .commands = "rdma dev show\ndmesg | grep -iE 'aer|firmware|infiniband' | tail",
+       .alert = {"ports", "5m", "An RDMA device has disappeared.",
+                 "{{ $labels.instance }} no longer has {{ $labels.device }}.",
+                 "rdma_device:missing_since_restart"}},
+      {.name = "adapter_without_device",
+       .severity = Severity::warning,
+       .find = find_dead_functions,
+       .meaning = "A function on the PCI bus should have an RDMA device, and has none: either it "
+                  "has no network device, or the RDMA driver has bound to its like and not to it. "
+                  "This is how a failed probe and dead firmware look. One that is in a pod's "
+                  "namespace, or bound to vfio-pci or the like, is exempt.",
+       .fix = "Read what the driver has logged, and reset the adapter or the host.",
+       .commands = "lspci -k -s $PCI_ADDRESS\ndmesg | grep $PCI_ADDRESS | tail",
+       .alert = {"ports", "15m", "An adapter on the PCI bus has no RDMA device.",
+                 "The adapter at {{ $labels.pci_address }} on {{ $labels.instance }} has no "
+                 "RDMA device."}}};
 }
 
 }  // namespace rdma

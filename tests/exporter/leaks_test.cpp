@@ -20,7 +20,7 @@ struct LeakScene : Scene {
   void set_memory(std::uint32_t pid, std::uint64_t pinned_kib, std::uint64_t limit,
                   std::uint64_t resident_kib = 5000) {
     host->files[fmt::format("proc/{}/status", pid)] =
-        fmt::format("Tgid:\t{}\nUid:\t7\t7\t7\t7\nVmPin:\t {} kB\nVmRSS:\t {} kB\n", pid,
+        fmt::format("Tgid:\t{}\nUid:\t7\t7\t7\t7\nVmPin:\t {} kB\nRssAnon:\t {} kB\n", pid,
                     pinned_kib, resident_kib);
     host->files[fmt::format("proc/{}/limits", pid)] =
         fmt::format("Max locked memory {0} {0} bytes\n", limit);

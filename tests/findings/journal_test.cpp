@@ -73,6 +73,7 @@ TEST_CASE("A clean end has no trouble, also through restarts, and a failed readi
   const JournalReport report = journal_after(
       4,
       [](MadeUpHost& host) {
+        host.count(Counter::Source::driver, "req_transport_retries_exceeded", 0);
         if (host.minute == 1) host.device().kinds.clear();
         if (host.minute == 0 || host.minute == 2) connect(host, 3);
       },
@@ -84,13 +85,42 @@ TEST_CASE("A clean end has no trouble, also through restarts, and a failed readi
              has_text("covers +00:00:00 to +00:04:00, and knows job/42."));
 }
 
+TEST_CASE("There is no all-clear for a job whose counters were not read") {
+  const std::string text = account_of_job(journal_after(2, [](MadeUpHost& host) {
+    if (host.minute < 2) connect(host, 3);
+    if (host.minute == 1) host.view.faults = {{"hw_counters", "d0", {Reason::failed, "refused"}}};
+  }));
+  CHECK_THAT(text, has_text("No trouble was seen, but some could not have been.\n") &&
+                       has_text("The collector hw_counters failed at times on d0.") &&
+                       has_text("No counter of exhausted retries was read on d0."));
+}
+
+TEST_CASE("Each run of a program outside any job has an account of its own") {
+  const JournalReport report = journal_after(
+      40,
+      [](MadeUpHost& host) {
+        if (host.minute % 2 == 1) return;
+        Owner& owner = host.hold("qp", 1);
+        owner.details = nullptr;
+        owner.id.pid = static_cast<std::uint32_t>(100 + host.minute);
+        if (host.minute == 0) host.view.trace->incidents = {rejection("app", 1, host.view.now)};
+      },
+      true);
+  const auto is_troubled = [&](std::uint32_t pid) {
+    return explanations_of(report, {.pids = {pid}}).at(0).is_troubled;
+  };
+  CHECK((is_troubled(100) && !is_troubled(138) && !is_troubled(140)));
+  CHECK(explanations_of(report, {.comms = {"app"}}).size() == 9);
+}
+
 TEST_CASE("A kill for memory is a cause only if the job's own cgroup tells it") {
   const bool is_own = GENERATE(true, false);
   const std::string text = account_of_job(journal_after(2, [&](MadeUpHost& host) {
     if (host.minute < 2) host.leak("mr");
     host.view.collectors.push_back({collector::kOsLimits, "", true});
-    host.view.memory_kills = {
-        {is_own ? "/slurm/job_42" : "/slurm", host.minute < 2 ? 0U : 1U, is_own}};
+    const unsigned kills = host.minute < 2 ? 0 : 1;
+    host.view.memory_kills = {{is_own ? "/slurm/job_42" : "/slurm", kills, is_own},
+                              {"/slurm/job_42/other_task", kills, true}};
   }));
   CHECK_THAT(text,
              has_text(is_own ? "The kernel killed a process of it for memory, after it had leaked."

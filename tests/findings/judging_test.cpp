@@ -71,6 +71,7 @@ TEST_CASE("Ports are compared with those in the same place on like cards") {
           for (std::size_t at = 0; at < links.size(); ++at) {
             const std::string name = "d" + std::to_string(at);
             host.port(links[at] == '1' ? kPortActive : kPortDown, name);
+            host.device(name).info->driver = "mlx5_core";
             host.device(name).info->pci_address = fmt::format("{}:00.{}", at / 2, at % 2);
           }
         }) == odd);

@@ -7,7 +7,7 @@ namespace {
 PortView& first_of_four(MadeUpHost& host, const std::function<void(PortView&)>& set_up) {
   for (const std::string name : {"d3", "d2", "d1", "d0"}) {
     set_up(host.port(kPortActive, name));
-    host.device(name).info->pci_address = name + ":00.0";
+    host.device(name).info->driver = "bnxt_en";
   }
   return host.device().ports[0];
 }
@@ -70,10 +70,10 @@ std::vector<Story> stories_of_rails() {
        [](MadeUpHost& host) {
          PortView& only = host.port();
          give_address(only);
-         if (!host.is_bad) only.gids->at(0).netdev = "net1";
-         if (host.minute >= 2) only.gids->clear();
+         only.gids->push_back({5, "192.0.2.9", true, "net1", false});
+         if (host.minute >= 2) only.gids->erase(only.gids->begin() + (host.is_bad ? 0 : 1));
        },
-       {{port, "Port 1 of d0 on n1 is active, but has no routable GID."}}},
+       {{port, "Port 1 of d0 on n1 is active, but lacks its routable GID."}}},
       {"port_mtu_low",
        6,
        [](MadeUpHost& host) { first_of_four(host, give_address).mtu = host.is_bad ? 1500 : 4200; },

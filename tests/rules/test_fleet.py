@@ -5,12 +5,12 @@ import pytest
 from rules import FLEET_ALERTS
 
 
-def host(name, adapters=4, rate=25e9, mtu=9000, firmware="28.1", board="A"):
+def host(name, adapters=4, rate=25e9, mtu=9000, firmware="28.1", board='pci_id="A"'):
     series = {}
     for number in range(adapters):
         device = f'instance="{name}",device="d{number}"'
         port = f'{device},port="1"'
-        series |= {f'rdma_device_info{{{device},board_id="{board}",firmware="{firmware}"}}': 1,
+        series |= {f'rdma_device_info{{{device},driver="x",{board},firmware="{firmware}"}}': 1,
                    f'rdma_port_info{{{port},link_layer="Ethernet"}}': 1,
                    f'rdma_port_gid_info{{{port},index="3"}}': 1,
                    f"rdma_port_state_id{{{port}}}": 4,
@@ -24,7 +24,7 @@ ODD = {"adapters": 3, "rate": 12.5e9, "mtu": 1500, "firmware": "28.2"}
 
 @pytest.mark.parametrize("others, expected", [
     ([ODD], FLEET_ALERTS),
-    ([{**ODD, "board": "B"}], set()),
+    ([{**ODD, "board": 'pci_id="B"'}, {**ODD, "board": 'board_id="A"'}], set()),
     ([{"adapters": 1, "mtu": 4200}], set()),
     ([{**ODD, "adapters": 4}] * 3, set()),
 ], ids=["one odd host", "another model", "another design", "half of the fleet"])

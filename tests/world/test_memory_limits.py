@@ -80,8 +80,8 @@ def test_a_leak_pages_before_the_kill_with_the_time_left(run, job):
 def test_one_buffer_that_is_registered_again_does_not(run):
     assert set(run.pages) == {f"job/{MPI}", f"job/{PYTHON}"}
     assert AGAIN not in run.deaths
-    assert run.traced.labels("rdma_process_leak_exhaustion_seconds",
-                             workload=f"job/{AGAIN}")["limit"] == "device"
+    assert run.traced.value("rdma_process_leak_exhaustion_seconds",
+                            workload=f"job/{AGAIN}") > 12 * 3600
 
 
 def test_the_programs_own_line_is_named(run):

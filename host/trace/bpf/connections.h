@@ -8,7 +8,7 @@
 enum { QP_ADDRESS_IN_MASK = 1 << 7, ADDRESS_HAS_GRH = 1 };
 enum { EVENT_QP_ACCESS_ERR = 3, EVENT_PATH_MIG_ERR = 7, EVENT_DEVICE_FATAL = 8 };
 enum { EVENT_LID_CHANGE = 11, EVENT_GID_CHANGE = 18 };
-enum { CM_DISCONNECTED = 10, CM_FAILURES = 1 << 1 | 1 << 3 | 7 << 6 | 1 << 11 | 1 << 14 };
+enum { CM_DISCONNECTED = 10, CM_FAILURES = 1 << 1 | 1 << 3 | 7 << 6 | 1 << 11 };
 enum { SOCKADDR_BYTES = 128, MLX5_INIT2RTR_QP = 0x503 };
 
 // Those that have been connected since the exporter last emptied this map.
