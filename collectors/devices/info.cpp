@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "collectors/registry.hpp"
 #include "collectors/sysfs.hpp"
 #include "netlink/names.hpp"
@@ -15,10 +17,12 @@ std::string format_guid(std::optional<std::uint64_t> guid) {
 
 std::string pci_address_of(Files& files, const Device& device) {
   const std::string name = read_link_name(files, device.file("device"));
-  if (name != "..") return is_pci_address(name) ? name : "";
+  if (is_pci_address(name)) return name;
   // A copy of sysfs may have the shortest link, which does not name the parent.
-  const std::vector<std::string> path = pci_path_of(files, device.folder());
-  return path.empty() ? "" : path.back();
+  if (name != "..") return "";
+  const std::filesystem::path home = files.read_link(device.folder()).value_or("");
+  const std::string parent = home.parent_path().parent_path().filename();
+  return is_pci_address(parent) ? parent : "";
 }
 
 // The physical function's RDMA device, or its PCI address where it has none here.

@@ -46,7 +46,9 @@ void JournalKeeper::write(Account& account, JournalEntry entry) {
   if (!account.name.empty() && !entry.device.empty()) account.devices.insert(entry.device);
   if (!account.has_held_objects && account.ended) account.ended = journal_.now;
   account.began = std::min(account.began, entry.time);
-  const std::string warning = entry.severity != Severity::info ? entry.text : "";
+  // The scraper logs a failing collector itself.
+  const bool is_for_the_log = entry.severity != Severity::info && entry.kind != "collector_failing";
+  const std::string warning = is_for_the_log ? entry.text : "";
   const bool is_new = account.add(std::move(entry));
   if (is_new && !warning.empty() && warnings_.size() < kMaxWarningsOfAScrape &&
       std::ranges::count(warnings_, warning) == 0)

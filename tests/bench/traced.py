@@ -17,9 +17,9 @@ def start_tracer(lab):
     return exporter
 
 
-def pairs_per_second(lab):
+def pairs_per_second(lab, step="race"):
     with Lab(lab.guest) as run:
-        racer = run.workload("rxe0", "race")
+        racer = run.workload("rxe0", step)
         time.sleep(6)
         reports = [tuple(map(float, line.split()[1:])) for line in racer.log().splitlines()
                    if line.startswith("pairs")][5:]
@@ -38,7 +38,8 @@ def messages_per_second(lab):
 def trace(lab):
     """The emulator's speed drifts, so each traced run is compared with the plain ones around it."""
     def rates():
-        return pairs_per_second(lab), messages_per_second(lab)
+        return (pairs_per_second(lab), messages_per_second(lab),
+                pairs_per_second(lab, "race=1,192.0.2.2"))
 
     plain, traced = [rates()], []
     for number in range(ROUNDS):
@@ -65,6 +66,8 @@ def trace(lab):
         f"{spread(0)} of its rate", "90%", share >= 0.9)
     row("The cost of one traced call",
         f"{pair / 2 * (1 / share - 1):.1f} µs, on a call of {pair / 2:.0f} µs")
+    row("One that connects and destroys QPs in a tight loop", f"{spread(2)} of its rate", "90%",
+        statistics.median(shares(2)) >= 0.9)
     row("`ib_write_bw`, with `--trace`", f"{spread(1)} of its throughput", "unchanged",
         min(shares(1)) <= 1 <= max(shares(1)) or statistics.median(shares(1)) >= 0.98)
 

@@ -22,16 +22,3 @@ class TestSoftRoce(NoAlarms):
         metrics = watch.exporters["traced"].scrape(timeout=60)
         assert [metrics.held(device="rxe1", pid=pid) for pid in watch.openers] == [
             {"ctx": 1}, {"ctx": 1, "pd": 1}]
-
-
-class TestMlx5WithoutDevx(NoAlarms):
-    """libmlx5 asks for DEVX whenever it opens a device, and falls back."""
-
-    guest_options = {"adapter": "roce", "capabilities": ("log_max_uctx=0",)}
-
-    def run(self, watch):
-        healthy_jobs.hold_verbs_objects(watch)
-        healthy_jobs.list_devices(watch)
-
-    def test_the_request_for_devx_did_fail(self, watch):
-        assert ("open_device", "EINVAL") in watch.failed_calls("ibv_devinfo")

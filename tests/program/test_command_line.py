@@ -125,7 +125,8 @@ def test_generated_file_is_current(page, file):
 
 
 @pytest.mark.parametrize("typed, offered", [
-    ("c", "check capture"), ("show c", "cq cm_id ctx counters"), ("show --r", "--replay --rkey"),
+    ("c", "check capture"), ("show c", "cq cm_id ctx counters connections"),
+    ("show --r", "--replay --rkey"),
     ("check --r", "--replay"), ("--log.format ", "logfmt json"), ("--replay READ", "README.md"),
     ("--path.sysfs = do", "docs"), ("show --pid ", "")])
 def test_completion(typed, offered):

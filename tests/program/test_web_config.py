@@ -41,7 +41,8 @@ class Site:
     def reload(self, config):
         self.write(config)
         self.process.send_signal(signal.SIGHUP)
-        return next(line for line in self.process.stderr if "level=warn" not in line)
+        return next(line for line in self.process.stderr
+                    if "level=warn" not in line and "collector=" not in line)
 
     def stop(self):
         """Returns the rest of the log."""

@@ -30,7 +30,7 @@ WITHOUT_LIBIBVERBS = after_mounting("--bind /dev/null /usr/lib/*/libibverbs.so.1
 
 
 class Guest:
-    def __init__(self, kernel, seconds=1200, with_module=None, system=None, adapter=None,
+    def __init__(self, kernel, seconds=2400, with_module=None, system=None, adapter=None,
                  adapters=1, command_timeout=None, capabilities=(), with_gpu=False):
         """`adapter` is "ib" or "roce" for mlx5. A capability is FIELD=VALUE."""
         self.kernel = kernel

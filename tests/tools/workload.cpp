@@ -97,7 +97,7 @@ class Workload {
         {"fill", [&] { fill(); }},                                // BYTES each, until refused
         {"leak", [&] { every_period([&] { add_mr(number(1, 4096)); }); }},  // MILLISECONDS,BYTES
         {"churn", [&] { every_period([&] { replace_oldest_mr(); }); }},     // MILLISECONDS
-        {"race", [&] { race(); }},
+        {"race", [&] { race(); }},              // GID_INDEX,ADDRESS to connect QPs
         {"clone", [&] { clone_processes(); }},  // COUNT, which each take the further steps
         {"orphan", [] { orphan(); }},
         {"pid", [&] { go_on_with_pid(); }},      // PID; needs root
@@ -250,13 +250,20 @@ class Workload {
     std::cout << "refused " << count << " " << errno << std::endl;
   }
 
-  // Registers and frees as fast as it can, and prints the uptime and the count five times a second.
+  void connect_and_free() {
+    add_qp();
+    point_qp_at_peer();
+    free_qp(0);
+  }
+
+  // Registers or connects, and frees, as fast as it can, and prints the uptime and the count five
+  // times a second.
   [[noreturn]] void race() {
     using Clock = std::chrono::steady_clock;
     announce();
     for (std::uint64_t pairs = 0;;) {
       for (const auto until = Clock::now() + milliseconds(200); Clock::now() < until; ++pairs) {
-        register_and_free();
+        word(1).empty() ? register_and_free() : connect_and_free();
       }
       const std::chrono::duration<double> uptime = Clock::now().time_since_epoch();
       std::cout << "pairs " << std::fixed << uptime.count() << " " << pairs << std::endl;

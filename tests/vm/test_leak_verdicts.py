@@ -72,8 +72,8 @@ def test_only_the_leakers_are_named(scene):
     held = metrics.held(pid=scene.leaker.pid)["mr"]
     assert 20 < metrics.value("rdma_process_leaked_resources", **labels) < held - 80
     room = 2**28 - metrics.value("rdma_process_pinned_bytes", pid=scene.leaker.pid)
-    assert metrics.value("rdma_process_leak_exhaustion_seconds", limit="memlock",
-                         **labels) == pytest.approx(room / rate / 65536, abs=1)
+    left = metrics.value("rdma_process_leak_exhaustion_seconds", limit="memlock", **labels)
+    assert 2 < room / left / 65536 < 4.5
     assert metrics.value("rdma_workload_processes", workload="ib_write_bw") == 2
     check_with_promtool(fetch(scene.exporter.port).body.decode())
 

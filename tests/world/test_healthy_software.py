@@ -151,3 +151,16 @@ class TestMlx5InfiniBand(NoAlarms):
 
 class TestMlx5Roce(TestMlx5InfiniBand):
     guest_options = {"adapter": "roce", "adapters": 2}
+
+
+class TestMlx5WithoutDevx(NoAlarms):
+    """libmlx5 asks for DEVX whenever it opens a device, and falls back."""
+
+    guest_options = {"adapter": "roce", "capabilities": ("log_max_uctx=0",)}
+
+    def run(self, watch):
+        healthy_jobs.hold_verbs_objects(watch)
+        healthy_jobs.list_devices(watch)
+
+    def test_the_request_for_devx_did_fail(self, watch):
+        assert ("open_device", "EINVAL") in watch.failed_calls("ibv_devinfo")
