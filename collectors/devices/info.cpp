@@ -16,7 +16,7 @@ std::string format_guid(std::optional<std::uint64_t> guid) {
 }
 
 std::string pci_address_of(Files& files, const Device& device) {
-  const std::string name = read_link_name(files, device.file("device"));
+  std::string name = read_link_name(files, device.file("device"));
   if (is_pci_address(name)) return name;
   // A copy of sysfs may have the shortest link, which does not name the parent.
   if (name != "..") return "";

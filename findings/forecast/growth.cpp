@@ -35,7 +35,7 @@ class PoolForecaster {
     if (is_nearly_full && rise.seconds >= kForecastPolicy.windows_to_trust * window_)
       return HUGE_VAL;
     const bool is_young = rise.seconds < kForecastPolicy.young_in_least_times *
-                                             kForecastPolicy.least_seconds(window_);
+                                             ForecastPolicy::least_seconds(window_);
     return rise.seconds * (is_young ? kForecastPolicy.young_reach : kForecastPolicy.urgent_reach);
   }
 
@@ -44,7 +44,7 @@ class PoolForecaster {
     const double slack = is_standing_ ? kForecastPolicy.slack_to_stand : 1;
     const double room = pool_.forecast.max - pool_.forecast.used;
     std::optional<Forecast> distant;
-    for (const Rise& rise : level.rises(kForecastPolicy.least_seconds(window_), is_standing_)) {
+    for (const Rise& rise : level.rises(ForecastPolicy::least_seconds(window_), is_standing_)) {
       const double left = room / rise.per_second;
       const bool is_urgent = left <= std::min((was_urgent_ ? slack : 1) * urgent_reach(rise),
                                               kForecastPolicy.distant_seconds);

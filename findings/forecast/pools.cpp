@@ -11,7 +11,7 @@ class PoolFinder {
   PoolFinder(const HostView& view, History& history)
       : view_(view),
         history_(history),
-        step_(kForecastPolicy.least_seconds(Seconds(view.leak_window).count()) / 12) {}
+        step_(ForecastPolicy::least_seconds(Seconds(view.leak_window).count()) / 12) {}
 
   std::vector<Pool> find() && {
     for (const DeviceView& device : view_.devices) {

@@ -78,10 +78,12 @@ void JournalKeeper::note_workloads(const JudgedView& view) {
       continue;
     part_from_earlier_run(workload.name, true);
     Account& account = account_of(workload.name);
-    if (account.ended) {
-      begin_again(account);
-      std::vector<std::string_view> devices;
-      for (const auto& [name, own] : workload.devices) devices.emplace_back(name);
+    std::vector<std::string_view> devices;
+    for (const auto& [name, own] : workload.devices) {
+      if (account.devices.insert(name).second || account.ended) devices.emplace_back(name);
+    }
+    if (account.ended) begin_again(account);
+    if (!devices.empty()) {
       const std::string who = workload.pids.empty()
                                   ? workload.name
                                   : counted(static_cast<double>(workload.pids.size()), "process");

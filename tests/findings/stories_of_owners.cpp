@@ -35,9 +35,7 @@ void leak_bytes(MadeUpHost& host, double seconds_left) {
   leak.exhaustion = {"memlock", 1e10, seconds_left};
 }
 
-}  // namespace
-
-std::vector<Story> stories_of_owners() {
+std::vector<Story> stories_of_limits() {
   const AlertLabels cgroup = {
       {"cgroup", "/slurm/job_42"}, {"device", "d0"}, {"resource", "hca_object"}};
   return {
@@ -127,6 +125,14 @@ std::vector<Story> stories_of_owners() {
          host.hold("mr", 5);
          if (host.is_bad) host.view.os_limits = {{limit::kMemory}};
        }},
+  };
+}
+
+}  // namespace
+
+std::vector<Story> stories_of_owners() {
+  std::vector<Story> all = stories_of_limits();
+  const std::vector<Story> others = {
       {"qps_in_error",
        16,
        [](MadeUpHost& host) { host.hold("qp", host.is_bad ? 30 : 19, 6); },
@@ -164,6 +170,8 @@ std::vector<Story> stories_of_owners() {
        },
        {{{{"device", "d0"}}, "9 objects on d0 on n1 have no known owner."}}},
   };
+  all.insert(all.end(), others.begin(), others.end());
+  return all;
 }
 
 }  // namespace rdma

@@ -7,7 +7,8 @@ namespace {
 template <class Wanted>
 void fourth_follow(History& history, double period, double end, double bytes, Wanted wanted) {
   std::vector<std::size_t> held;
-  for (double now = period; now < end; now += period) {
+  for (int turn = 1; turn * period < end; ++turn) {
+    const double now = turn * period;
     const auto count = static_cast<std::size_t>(std::max(0.0, wanted(now)));
     while (held.size() < count) {
       held.push_back(history.size());
@@ -275,11 +276,14 @@ History fourth_compacted_segments(Random& random) {
   const double period = log_uniform(random, 3, 90);
   const int fan_in = log_count(random, 4, 10);
   double bytes = 0x1p16;
-  for (double step = period; step < kEnd; step *= fan_in, bytes *= 1.5) {
+  double step = period;
+  while (step < kEnd) {
     for (int i = 1; i * step < kEnd; ++i) {
       if (i % fan_in == 0) continue;
-      add_life(history, i * step, (i / fan_in + 1) * fan_in * step, std::round(bytes));
+      add_life(history, i * step, (i - i % fan_in + fan_in) * step, std::round(bytes));
     }
+    step *= fan_in;
+    bytes *= 1.5;
   }
   return history;
 }

@@ -159,8 +159,8 @@ TEST_CASE("A leak that comes late and fast is critical while half of its time is
 
 TEST_CASE("One MR that is registered ever longer is a warning, with the time left") {
   History history;
-  for (double now = 0; now < kEnd; now += kMinute)
-    add_life(history, now, now + kMinute, 0x1p30 * 7 * now / kHour);
+  for (int minute = 0; minute * kMinute < kEnd; ++minute)
+    add_life(history, minute * kMinute, (minute + 1) * kMinute, 0x1p30 * 7 * minute / 60);
   const Outcome outcome = outcome_of(
       history, {.interval = 3 * kMinute, .end = kEnd - 1, .limit = limit::kMemlock, .max = 0x1p37});
   CHECK_FALSE(outcome.first_page);

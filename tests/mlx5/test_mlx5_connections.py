@@ -16,7 +16,8 @@ def test_peers_are_right_and_a_fatal_event_is_recorded(guest, lab, traced):
 
     assert eventually(peers) == {"RTS": gid,
                                  "DEVX": {"ib": "lid 77", "roce": "192.0.2.77"}[guest.adapter]}
-    (number,) = [qp["lqpn"] for qp in guest.rdma("resource show qp") if qp.get("pid") == process.pid]
+    (number,) = [qp["lqpn"] for qp in guest.rdma("resource show qp")
+                 if qp.get("pid") == process.pid]
     lab.firmware(f"qp-error {number}")
     eventually(lambda: traced.exporter.scrape().value("rdma_connection_failures_total", peer=gid,
                                                       reason="qp_fatal") == 1)

@@ -48,7 +48,8 @@ class Server {
 
   ibv_pd* pd_;
   ibv_mr* volatile last_retry_ = nullptr;
-  char* buffers_ = static_cast<char*>(::mmap(nullptr, kAllBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  char* buffers_ = static_cast<char*>(
+      ::mmap(nullptr, kAllBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   std::size_t next_ = 0;
 };
 
