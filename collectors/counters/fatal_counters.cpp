@@ -17,8 +17,7 @@ std::span<const FatalCounters> all_fatal_counters() {
       {"mlx4", Fatality::retries_exceeded, "sq_num_tree sq_num_rree"},
       {"mlx4", Fatality::completion_error,
        "sq_num_lle rq_num_lle sq_num_lqpoe rq_num_lqpoe sq_num_lpe rq_num_lpe sq_num_bre "
-       "sq_num_rire "
-       "rq_num_rire sq_num_rae rq_num_rae sq_num_roe"},
+       "sq_num_rire rq_num_rire sq_num_rae rq_num_rae sq_num_roe"},
       {"bnxt_re", Fatality::retries_exceeded, "max_retry_exceeded"},
       {"bnxt_re", Fatality::completion_error,
        "unrecoverable_err bad_resp_err local_qp_op_err local_protection_err mem_mgmt_op_err "

@@ -158,9 +158,9 @@ FindingKinds kinds_of_addresses() {
       {.name = "port_mtu_low",
        .severity = Severity::warning,
        .find = find_small_mtus,
-       .meaning = "A RoCE port's MTU allows smaller packets than it did in the last day, or than "
-                  "most like "
-                  "ports of the host do. A peer that sends larger ones runs out of retries.",
+       .meaning =
+           "A RoCE port's MTU allows smaller packets than it did in the last day, or than most "
+           "like ports of the host do. A peer that sends larger ones runs out of retries.",
        .fix = "Give its network device the MTU of the fabric.",
        .commands = "grep . /sys/class/infiniband/*/device/net/*/mtu",
        .alert = {"ports", "5m", "A RoCE port's MTU has fallen, or is lower than its siblings'.",
@@ -168,10 +168,9 @@ FindingKinds kinds_of_addresses() {
       {.name = "ipoib_down",
        .severity = Severity::warning,
        .find = find_ipoib_down,
-       .meaning =
-           "An active InfiniBand port's IPoIB interface is down. It was up in the last day, or "
-           "those of "
-           "most like ports of the host are. rdma_cm needs it, and so do Lustre and NVMe-oF.",
+       .meaning = "An active InfiniBand port's IPoIB interface is down. It was up in the last day, "
+                  "or those of most like ports of the host are. rdma_cm needs it, and so do Lustre "
+                  "and NVMe-oF.",
        .fix =
            "Bring the interface up, and check that the subnet manager admits it to its partition.",
        .commands = "ip link show type ipoib",

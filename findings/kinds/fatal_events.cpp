@@ -194,10 +194,9 @@ FindingKinds kinds_of_fatal_events() {
            },
        .threshold = lately,
        .meaning = "A QP has failed with *transport retry counter exceeded* or *RNR retry counter "
-                  "exceeded*, which "
-                  "ends most jobs. It names the workloads whose QPs failed or went at that time, "
-                  "or else all "
-                  "that had QPs on the port. A peer that was killed has the same effect.",
+                  "exceeded*, which ends most jobs. It names the workloads whose QPs failed or "
+                  "went at that time, or else all that had QPs on the port. A peer that was killed "
+                  "has the same effect.",
        .fix = "See whether the peer was alive, and then check the path to it and both MTUs.",
        .commands = counters,
        .alert = {"ports", "", "A QP has run out of retries.",
@@ -210,8 +209,7 @@ FindingKinds kinds_of_fatal_events() {
            },
        .threshold = lately,
        .meaning = "A work request has failed for a wrong key, length or access, and its QP with "
-                  "it. Flushes, "
-                  "which follow any QP's end, are not counted.",
+                  "it. Flushes, which follow any QP's end, are not counted.",
        .fix = "Read the job's own log. A buffer that was deregistered while in use is the usual "
               "cause.",
        .commands = counters,
@@ -232,9 +230,8 @@ FindingKinds kinds_of_fatal_events() {
        .find = find_unhealthy_firmware,
        .threshold = lately,
        .meaning = "One of devlink's health reporters has counted a fault of the firmware, such as "
-                  "a health counter "
-                  "that stalled, or `fw_fatal` is in error. An earlier fault that `fw` still shows "
-                  "is `info`.",
+                  "a health counter that stalled, or `fw_fatal` is in error. An earlier fault that "
+                  "`fw` still shows is `info`.",
        .fix = "Drain the node, keep the reporter's dump for the vendor, and reset the adapter.",
        .commands = "devlink health show\ndmesg | grep -iE 'health|assert|synd' | tail",
        .alert =

@@ -17,13 +17,11 @@ std::string below_the_rest(const std::string& series, std::string_view group) {
 }
 
 std::string ports_below_the_rest(std::string_view figure) {
-  return below_the_rest(
-      fmt::format(
-          "({} and rdma_port_state_id >= 4) * on (job, instance, device, port) group_left "
-          "(link_layer) "
-          "rdma_port_info * on (job, instance, device) group_left (driver, board_id, pci_id) {}",
-          figure, kPhysical),
-      "job, driver, board_id, pci_id, link_layer");
+  return below_the_rest(fmt::format("({} and rdma_port_state_id >= 4) * on (job, instance, device, "
+                                    "port) group_left (link_layer) rdma_port_info * on (job, "
+                                    "instance, device) group_left (driver, board_id, pci_id) {}",
+                                    figure, kPhysical),
+                        "job, driver, board_id, pci_id, link_layer");
 }
 
 }  // namespace
@@ -84,8 +82,7 @@ FindingKinds kinds_of_fleet() {
        .commands = "lspci | grep -iE 'infiniband|ethernet'",
        .alert = {"ports", "30m", "A host has fewer adapters than its like.",
                  "{{ $labels.instance }} has {{ $value }} adapters of the model {{ or "
-                 "$labels.board_id $labels.pci_id }}, "
-                 "which is fewer than most hosts.",
+                 "$labels.board_id $labels.pci_id }}, which is fewer than most hosts.",
                  fmt::format(
                      "({0}) < on ({1}) group_left () floor(0.5 + quantile by ({1}) (0.34, {0})) "
                      "and ({0}) > on ({1}) group_left () quantile by ({1}) (0.5, {0}) / 2 and "
@@ -94,11 +91,10 @@ FindingKinds kinds_of_fleet() {
                      adapters, model)}},
       {.name = "common_peer_failing",
        .severity = Severity::warning,
-       .meaning = "In ten minutes, connections of two hosts or more have failed toward one "
-                  "address. `peer_instance` is "
-                  "the host that has that address on a RoCE port. Rejections count only if they go "
-                  "on, since a client may "
-                  "be earlier than its server.",
+       .meaning =
+           "In ten minutes, connections of two hosts or more have failed toward one address. "
+           "`peer_instance` is the host that has that address on a RoCE port. Rejections count "
+           "only if they go on, since a client may be earlier than its server.",
        .fix = "Look at that host, its port and its switch first.",
        .commands =
            "rdma-resource-exporter explain --since 30m   # on that host, and on one of the others",

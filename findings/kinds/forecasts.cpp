@@ -206,8 +206,7 @@ FindingKinds kinds_of_forecasts() {
        .find = forecast_devices,
        .threshold = soon,
        .meaning = "A device grows steadily, and at that rate reaches its limit soon. It is over "
-                  "80% full, or "
-                  "no owner can be named. No leak verdict explains it.",
+                  "80% full, or no owner can be named. No leak verdict explains it.",
        .fix = "Start no more jobs there, and see who grows.",
        .commands = "rdma-resource-exporter show --device $DEV --watch",
        .alert = {"leaks", "5m", "A nearly full RDMA device will soon reach its limit.",

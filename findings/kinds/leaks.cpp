@@ -123,13 +123,12 @@ FindingKinds kinds_of_leaks() {
            "`resource=\"mr_bytes\"` gives the rate in bytes. On the process dashboard, the lines "
            "of MRs by age rise in parallel for a leak. Compare the job's other ranks. A cache need "
            "not evict anything: UCX's has no cap by default, and so neither has Open MPI's or "
-           "NIXL's. "
-           "On EFA, libfabric evicts only at 90% of the device, and ignores "
+           "NIXL's. On EFA, libfabric evicts only at 90% of the device, and ignores "
            "`FI_MR_CACHE_MAX_COUNT`.",
            "If it is a registration cache, cap it with UCX_RCACHE_MAX_REGIONS or "
-           "UCX_RCACHE_MAX_SIZE, with "
-           "FI_MR_CACHE_MAX_COUNT, or on EFA with FI_EFA_MR_MAX_CACHED_COUNT. Otherwise restart "
-           "the process before the time left runs out.",
+           "UCX_RCACHE_MAX_SIZE, with FI_MR_CACHE_MAX_COUNT, or on EFA with "
+           "FI_EFA_MR_MAX_CACHED_COUNT. Otherwise restart the process before the time left runs "
+           "out.",
            "rdma-resource-exporter show leaks --pid $PID\nrdma-resource-exporter show mr --device "
            "$DEV --pid $PID   # many of one length point to one call site"}),
       kind_of_leak(

@@ -86,10 +86,9 @@ FindingKinds kinds_of_missing_devices() {
        .severity = Severity::critical,
        .find = find_missing_devices,
        .meaning = "A device that was seen in the last day has gone. Virtual functions and "
-                  "subfunctions are exempt, and so is a device that was only renamed, has "
-                  "joined a bond, or was handed to a pod or a guest. Only the alert knows of "
-                  "one that was lost in a reboot; its "
-                  "old name may then have passed to another adapter.",
+                  "subfunctions are exempt, and so is a device that was only renamed, has joined a "
+                  "bond, or was handed to a pod or a guest. Only the alert knows of one that was "
+                  "lost in a reboot; its old name may then have passed to another adapter.",
        .fix = "Look for a firmware or PCIe fault. After a planned removal, silence the alert "
               "for a day; --device.exclude ends the finding.",
        .commands = "rdma dev show\ndmesg | grep -iE 'aer|firmware|infiniband' | tail",

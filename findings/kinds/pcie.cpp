@@ -77,8 +77,7 @@ FindingKinds kinds_of_pcie() {
            "An adapter with an active port has fewer PCIe lanes, or slower ones, than both it and "
            "its slot allow. An adapter in a lesser slot is no finding; `rdma_pcie_max_lanes` and "
            "`rdma_pcie_max_transfers_per_second` show both ends. A link above a PCIe switch is "
-           "judged "
-           "alike, as far as it holds the adapter back; the evidence then names the switch.",
+           "judged alike, as far as it holds the adapter back; the evidence then names the switch.",
        .fix = "Reseat the adapter, and check the riser and the BIOS's settings.",
        .commands = "grep . /sys/class/infiniband/$DEV/device/{current,max}_link_{speed,width}",
        .alert = {"ports", "15m", "An adapter's PCIe link is narrower or slower than it can be.",

@@ -103,8 +103,7 @@ std::vector<Story> stories_of_limits() {
        [](MadeUpHost& host) { leak_bytes(host, host.is_bad ? 5400 : 18000); },
        {{of_app({{"device", "d0"}, {"resource", "mr_bytes"}, {"limit", "memlock"}}),
          "app (pid 7, job/42) on n1 keeps adding mr_bytes on d0, and will reach the memlock limit "
-         "in 1h "
-         "30m 0s."}}},
+         "in 1h 30m 0s."}}},
       {"growth_toward_limit",
        80,
        [](MadeUpHost& host) { host.pin(1000 * host.minute, host.is_bad ? 320000 : 1e7); },
