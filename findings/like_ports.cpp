@@ -1,7 +1,5 @@
 #include "findings/like_ports.hpp"
 
-#include "base/strings.hpp"
-
 namespace rdma {
 
 std::vector<OddPort> odd_ones_out(
@@ -14,8 +12,9 @@ std::vector<OddPort> odd_ones_out(
   };
   // Some cards have a function for each port, and others several ports on one.
   const auto place_of = [&](const DevicePort& one) {
+    const std::string& address = one.device.info->pci_address;
     return joined(model_of(one), " ", std::to_string(one.port.number), " ",
-                  after(one.device.info->pci_address, ".").value_or(""));
+                  address.substr(address.rfind('.') + 1));
   };
   struct Count {
     int with = 0;

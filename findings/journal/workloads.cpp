@@ -71,33 +71,36 @@ void JournalKeeper::note_holder(const DeviceView& device, const Holder& holder) 
         std::max(account.still_since.value_or(0), whole_seconds(motion->second.still_since));
 }
 
+void JournalKeeper::note_workload(const WorkloadView& workload) {
+  part_from_earlier_run(workload.name, true);
+  Account& account = account_of(workload.name);
+  std::vector<std::string_view> devices;
+  for (const auto& [name, own] : workload.devices) {
+    if (account.devices.insert(name).second || account.ended) devices.emplace_back(name);
+  }
+  if (account.ended) begin_again(account);
+  if (!devices.empty()) {
+    const std::string who = workload.pids.empty()
+                                ? workload.name
+                                : counted(static_cast<double>(workload.pids.size()), "process");
+    write(account,
+          {.time = journal_.now,
+           .kind = std::string(entry::kStart),
+           .text = fmt::format("{} {} {}", who, has_seen_owners_ ? "began to use" : "already used",
+                               fmt::join(devices, ", "))});
+  }
+  account.last_seen = journal_.now;
+  raise_peak(account.most_processes, workload.pids.size());
+  raise_peak(account.most_qps, workload.amount(kQp.name));
+  raise_peak(account.most_mrs, workload.amount(kMr.name));
+  raise_peak(account.most_bytes, workload.amount(kMrBytes));
+}
+
 void JournalKeeper::note_workloads(const JudgedView& view) {
   for (const WorkloadView& workload : view.workloads) {
     // These stand for many processes, and every device has the last.
-    if (workload.name == "[unknown]" || workload.name == "[idle]" || workload.name == "[ib_core]")
-      continue;
-    part_from_earlier_run(workload.name, true);
-    Account& account = account_of(workload.name);
-    std::vector<std::string_view> devices;
-    for (const auto& [name, own] : workload.devices) {
-      if (account.devices.insert(name).second || account.ended) devices.emplace_back(name);
-    }
-    if (account.ended) begin_again(account);
-    if (!devices.empty()) {
-      const std::string who = workload.pids.empty()
-                                  ? workload.name
-                                  : counted(static_cast<double>(workload.pids.size()), "process");
-      write(account, {.time = journal_.now,
-                      .kind = std::string(entry::kStart),
-                      .text = fmt::format("{} {} {}", who,
-                                          has_seen_owners_ ? "began to use" : "already used",
-                                          fmt::join(devices, ", "))});
-    }
-    account.last_seen = journal_.now;
-    raise_peak(account.most_processes, workload.pids.size());
-    raise_peak(account.most_qps, workload.amount(kQp.name));
-    raise_peak(account.most_mrs, workload.amount(kMr.name));
-    raise_peak(account.most_bytes, workload.amount(kMrBytes));
+    if (workload.name != "[unknown]" && workload.name != "[idle]" && workload.name != "[ib_core]")
+      note_workload(workload);
   }
   has_seen_owners_ = true;
   for (const DeviceView& device : view.devices) {
