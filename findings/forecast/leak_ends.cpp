@@ -67,7 +67,13 @@ void add_pool(const Pool& pool, const std::vector<LeakView*>& leaks) {
   double sum = 0;
   for (const auto& [owner, rate] : rates) sum += rate;
   for (LeakView* leak : drawing) {
-    const double seconds = std::round(std::max(subject.max - subject.used, 0.0) / sum);
+    // Any process's memory creeps a little, which does not make it part of another's leak.
+    const double own = rates.at(leak->owner.id);
+    const bool is_bystander =
+        subject.limit == limit::kMemory &&
+        own * static_cast<double>(rates.size()) < kForecastPolicy.least_explained * sum;
+    const double seconds =
+        std::round(std::max(subject.max - subject.used, 0.0) / (is_bystander ? own : sum));
     if (leak->exhaustion && leak->exhaustion->seconds <= seconds) continue;
     leak->exhaustion = {std::string(subject.resource == kMrBytes ? kMrBytes : subject.limit),
                         subject.max, seconds};
