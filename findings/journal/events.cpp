@@ -64,7 +64,7 @@ std::string JournalKeeper::account_for(const Finding& finding) const {
   if (cgroup.empty()) return printable(finding.part(Part::workload));
   if (finding.process) return printable(finding.process->workload_name());
   const auto inside = std::ranges::find_if(journal_.accounts, [&](const auto& one) {
-    return !one.second.ended && (one.second.workload.cgroup + "/").starts_with(cgroup + "/");
+    return !one.second.ended && is_below(one.second.workload.cgroup, cgroup);
   });
   return inside != journal_.accounts.end() ? inside->first : "";
 }

@@ -36,6 +36,10 @@ class JournalKeeper {
   using QpKey = std::tuple<std::string, std::uint32_t, std::string,
                            std::string>;  // workload, pid, device, peer
 
+  static bool is_below(const std::string& cgroup, const std::string& ancestor) {
+    return (cgroup + "/").starts_with(ancestor + "/");
+  }
+
   Account& account_of(const std::string& name, const Owner* owner = nullptr);
   void part_from_earlier_run(const std::string& name, bool holds_objects);
   void write(Account& account, JournalEntry entry);

@@ -18,10 +18,6 @@ void raise_peak(std::uint64_t& peak, std::optional<double> amount) {
   peak = std::max(peak, static_cast<std::uint64_t>(std::clamp(amount.value_or(0), 0.0, 0x1p63)));
 }
 
-bool is_below(const std::string& cgroup, const std::string& ancestor) {
-  return (cgroup + "/").starts_with(ancestor + "/");
-}
-
 // It keeps its entries, its peaks and its latest processes.
 void begin_again(Account& account) {
   constexpr std::ptrdiff_t kProcessesKept = 32;
