@@ -76,21 +76,16 @@ include(cmake/finding_kinds.cmake)
 add_layer(exporter rdma_collectors rdma_findings PkgConfig::prometheus CLI11::CLI11 spdlog::spdlog
           OpenSSL::SSL PkgConfig::crypt PkgConfig::yaml)
 # ncurses' flags and macros are kept to the one file that uses it.
-target_link_libraries(rdma_exporter PRIVATE ${curses_LINK_LIBRARIES})
+target_link_libraries(rdma_exporter PRIVATE civetweb ${curses_LINK_LIBRARIES})
 set_source_files_properties(exporter/commands/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS "${curses_CFLAGS}")
-# Programs link civetweb themselves, so that the tests can try both builds of it.
-target_include_directories(rdma_exporter SYSTEM PRIVATE
-                           $<TARGET_PROPERTY:civetweb,INTERFACE_INCLUDE_DIRECTORIES>)
 
 execute_process(COMMAND git rev-parse --short HEAD WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
                 OUTPUT_VARIABLE revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 set_source_files_properties(exporter/main.cpp PROPERTIES COMPILE_DEFINITIONS
   "EXPORTER_VERSION=\"${PROJECT_VERSION}\";EXPORTER_REVISION=\"${revision}\"")
-add_library(rdma_main OBJECT exporter/main.cpp)
-target_link_libraries(rdma_main PUBLIC rdma_exporter)
-add_executable(rdma-resource-exporter)
-target_link_libraries(rdma-resource-exporter PRIVATE rdma_main rdma_exporter civetweb)
+add_executable(rdma-resource-exporter exporter/main.cpp)
+target_link_libraries(rdma-resource-exporter PRIVATE rdma_exporter)
 
 include(cmake/install.cmake)
 

@@ -1,11 +1,12 @@
 #include "host/capture_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/strings.hpp"
@@ -35,13 +36,8 @@ std::string bytes_to_text(std::string_view bytes) {
 }
 
 std::string bytes_to_hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex;
-  for (const char byte : bytes) {
-    const auto value = static_cast<unsigned char>(byte);
-    hex.append({kDigits[value >> 4U], kDigits[value & 0xFU]});
-  }
-  return hex;
+  const auto* const first = reinterpret_cast<const unsigned char*>(bytes.data());
+  return fmt::format("{:02x}", fmt::join(first, first + bytes.size(), ""));
 }
 
 std::string line_of(const Record& record) { return record.dump(-1, ' ', true) + "\n"; }
@@ -81,22 +77,13 @@ std::string text_to_bytes(const Record& record) {
 }
 
 std::string hex_to_bytes(std::string_view hex) {
-  static constexpr auto kValues = [] {
-    std::array<unsigned char, 256> values{};
-    values.fill(0xFF);
-    for (unsigned char value = 0; value < 16; ++value) {
-      values[static_cast<unsigned char>("0123456789abcdef"[value])] = value;
-      values[static_cast<unsigned char>("0123456789ABCDEF"[value])] = value;
-    }
-    return values;
-  }();
   require_that(hex.size() % 2 == 0, "half a byte");
   std::string bytes(hex.size() / 2, '\0');
   for (std::size_t at = 0; at < bytes.size(); ++at) {
-    const unsigned high = kValues[static_cast<unsigned char>(hex[2 * at])];
-    const unsigned low = kValues[static_cast<unsigned char>(hex[2 * at + 1])];
-    require_that((high | low) < 16, "not hexadecimal");
-    bytes[at] = static_cast<char>(high << 4U | low);
+    const char* const digits = hex.data() + 2 * at;
+    unsigned char value = 0;
+    require_that(std::from_chars(digits, digits + 2, value, 16).ptr == digits + 2, "not hexadecimal");
+    bytes[at] = static_cast<char>(value);
   }
   return bytes;
 }

@@ -19,28 +19,23 @@ foreach(target rdma-leaky-server rdma-leaky-plugin)
 endforeach()
 add_dependencies(rdma-leaky-server rdma-leaky-plugin)
 file(GLOB reference_sources CONFIGURE_DEPENDS tools/reference/*.cpp)
-add_tool(reference "${reference_sources}" rdma_exporter civetweb)
-add_tool(stopwatch bench/stopwatch.cpp rdma_exporter civetweb)
+add_tool(reference "${reference_sources}" rdma_exporter)
+add_tool(stopwatch bench/stopwatch.cpp rdma_exporter)
 add_library(leak_histories STATIC leaks/trial.cpp)
 target_link_libraries(leak_histories PUBLIC rdma_findings)
 file(GLOB score_sources CONFIGURE_DEPENDS leaks/families*.cpp leaks/score.cpp)
 add_tool(leak-score "${score_sources}" leak_histories)
 file(GLOB story_sources CONFIGURE_DEPENDS findings/st*.cpp)
 add_library(stories STATIC ${story_sources})
-target_link_libraries(stories PUBLIC rdma_exporter civetweb)
+target_link_libraries(stories PUBLIC rdma_exporter)
 add_tool(story-scrapes findings/scrapes.cpp stories)
 # They would take longer to optimise than to run.
 foreach(target stories rdma-story-scrapes rdma-reference rdma-leak-score)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()
 
-# What a plain CMake build gives.
-find_package(civetweb REQUIRED)
-add_executable(plain-exporter)
-target_link_libraries(plain-exporter PRIVATE rdma_main rdma_exporter civetweb::civetweb)
-
 add_custom_target(guest-programs)
-add_dependencies(guest-programs rdma-resource-exporter plain-exporter rdma-workload rdma-reference
+add_dependencies(guest-programs rdma-resource-exporter rdma-workload rdma-reference
                  rdma-stopwatch rdma-leaky-server rdma-mlx5-workload rdma-story-scrapes
                  rdma-leak-score)
 

@@ -53,8 +53,8 @@ void play(Player& player, Scraper& scraper) {
   } while (player.advance());
 }
 
-void log_warnings(const Gate& gate, const std::string& file, const Log& log) {
-  const auto rules = gate.rules();
+void log_warnings(const AccessControl& access, const std::string& file, const Log& log) {
+  const auto rules = access.rules();
   for (const std::string& warning : rules->warnings) {
     log(LogLevel::warn, "web config", {{"file", file}, {"warning", warning}});
   }
@@ -71,12 +71,12 @@ void log_tracing(const std::vector<TraceFeature>& features, const Log& log) {
   }
 }
 
-void reload(Gate& gate, const std::string& file, const Log& log) {
-  if (const auto reloaded = gate.reload(); !reloaded) {
+void reload(AccessControl& access, const std::string& file, const Log& log) {
+  if (const auto reloaded = access.reload(); !reloaded) {
     log(LogLevel::error, "the old web config stays", {{"error", reloaded.error().message}});
   } else {
     log(LogLevel::info, file.empty() ? "no web config to reload" : "reloaded", {{"file", file}});
-    log_warnings(gate, file, log);
+    log_warnings(access, file, log);
   }
 }
 
@@ -100,9 +100,9 @@ void serve(Options options) {
   }
   const Signals signals({SIGTERM, SIGINT, SIGHUP});
   const Log log = make_stderr_log(options.log_level, options.log_format);
-  const auto opened = Gate::open(options.web_config_file);
+  const auto opened = AccessControl::open(options.web_config_file);
   if (!opened) quit_with_error(kExitFailure, opened.error().message);
-  Gate& gate = **opened;
+  AccessControl& access = **opened;
   log_tracing(source.trace_features(), log);
   Scraper scraper(source.host(), options.scraper, log);
   const auto state = keep_state(source, scraper, options, log);
@@ -123,15 +123,15 @@ void serve(Options options) {
                   refusals,
                   scraper.judge()};
   const auto server = HttpServer::start(
-      options.listen_addresses, gate.tls_context(), ClientLimits::of_this_process(),
-      [&](const HttpRequest& request) { return route(request, *gate.rules(), site); }, log);
+      options.listen_addresses, access.tls_context(), ClientLimits::of_this_process(options.max_requests),
+      [&](const HttpRequest& request) { return route(request, *access.rules(), site); }, log);
   if (!server) quit_with_error(kExitFailure, server.error().message);
   const std::vector<int> ports = (*server)->ports();
   for (std::size_t at = 0; at < ports.size(); ++at) {
     log(LogLevel::info, "listening",
         {{"host", options.listen_addresses.at(at).host},
          {"port", std::to_string(ports[at])},
-         {"tls", gate.tls_context() != nullptr ? "true" : "false"},
+         {"tls", access.tls_context() != nullptr ? "true" : "false"},
          {"version", options.scraper.build.version},
          {"replay", options.replay}});
   }
@@ -139,7 +139,7 @@ void serve(Options options) {
     log(LogLevel::info, "an empty flag is treated as not given", {{"flag", "--" + flag}});
   }
   for (const std::string& warning : options.warnings) log(LogLevel::warn, warning, {});
-  log_warnings(gate, options.web_config_file, log);
+  log_warnings(access, options.web_config_file, log);
   if (state) state->start();
   if (Player* const player = source.player()) {
     std::thread(play, std::ref(*player), std::ref(scraper)).detach();
@@ -147,7 +147,7 @@ void serve(Options options) {
 
   int received = 0;
   while ((received = trim_heap_until_signal(signals)) == SIGHUP)
-    reload(gate, options.web_config_file, log);
+    reload(access, options.web_config_file, log);
   log(LogLevel::info, "stopping", {{"signal", received == SIGTERM ? "SIGTERM" : "SIGINT"}});
   if (state) state->finish();
   source.stop_tracing();

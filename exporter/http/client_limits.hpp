@@ -20,11 +20,11 @@ struct ClientLimits {
   Duration request_time = std::chrono::seconds(10);
   Duration answer_time = std::chrono::seconds(60);
   Duration closing_time = std::chrono::seconds(2);
-  Duration spare_worker_time = std::chrono::seconds(5);
 
   // Leaves half of the descriptors to collection.
   static ClientLimits within(std::size_t descriptors);
-  static ClientLimits of_this_process();
+  // `max_requests` is that of --web.max-requests.
+  static ClientLimits of_this_process(std::size_t max_requests);
 };
 
 }  // namespace rdma

@@ -1,8 +1,5 @@
 #include "exporter/http/negotiation.hpp"
 
-#include <algorithm>
-#include <cctype>
-
 #include "base/strings.hpp"
 
 namespace rdma {
@@ -24,9 +21,7 @@ std::optional<std::string_view> value_of(std::string_view parameter, std::string
 }
 
 std::vector<Preference> preferences_in(std::string_view header) {
-  std::string lower(header);
-  std::transform(lower.begin(), lower.end(), lower.begin(),
-                 [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  const std::string lower = lowercase(header);
   std::vector<Preference> preferences;
   for (const std::string_view item : split(lower, ',')) {
     Preference& preference = preferences.emplace_back();

@@ -140,7 +140,7 @@ Handler handler_of(std::string_view path, const Site& site) {
   return handlers.contains(path) ? handlers.at(path) : nullptr;
 }
 
-HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, const Site& site) {
+HttpResponse answer(const HttpRequest& request, const AccessControl::Rules& rules, const Site& site) {
   const std::string_view path = request.path;
   const Handler serve_document = handler_of(path, site);
   if (serve_document == nullptr && !is_probe(path)) return {404, "Not found\n"};
@@ -179,7 +179,7 @@ HttpResponse answer(const HttpRequest& request, const Gate::Rules& rules, const 
 
 }  // namespace
 
-HttpResponse route(const HttpRequest& request, const Gate::Rules& rules, const Site& site) {
+HttpResponse route(const HttpRequest& request, const AccessControl::Rules& rules, const Site& site) {
   HttpResponse response = answer(request, rules, site);
   response.headers.insert(response.headers.end(), rules.headers.begin(), rules.headers.end());
   return response;

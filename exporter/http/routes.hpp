@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exporter/http/gate.hpp"
+#include "exporter/http/access_control.hpp"
 #include "exporter/http/message.hpp"
 #include "exporter/http/request_limit.hpp"
 #include "exporter/http/throttled_log.hpp"
@@ -21,6 +21,6 @@ struct Site {
   const Judge& judge;
 };
 
-HttpResponse route(const HttpRequest& request, const Gate::Rules& rules, const Site& site);
+HttpResponse route(const HttpRequest& request, const AccessControl::Rules& rules, const Site& site);
 
 }  // namespace rdma

@@ -1,6 +1,6 @@
 #include "exporter/http/server.hpp"
 
-#include "exporter/http/reception.hpp"
+#include "exporter/http/connection_loop.hpp"
 
 namespace rdma {
 
@@ -15,17 +15,17 @@ Result<std::unique_ptr<HttpServer>> HttpServer::start(const std::vector<ListenAd
     sockets.push_back(std::move(listener->socket));
     ports.push_back(listener->port);
   }
-  auto reception = std::make_unique<Reception>(std::move(sockets), tls, limits, std::move(handler),
+  auto loop = std::make_unique<ConnectionLoop>(std::move(sockets), tls, limits, std::move(handler),
                                                std::move(log));
-  if (const auto opened = reception->open(); !opened) return fail(opened.error());
-  return std::make_unique<HttpServer>(std::move(reception), std::move(ports));
+  if (const auto opened = loop->open(); !opened) return fail(opened.error());
+  return std::make_unique<HttpServer>(std::move(loop), std::move(ports));
 }
 
-HttpServer::HttpServer(std::unique_ptr<Reception> reception, std::vector<int> ports)
-    : reception_(std::move(reception)),
+HttpServer::HttpServer(std::unique_ptr<ConnectionLoop> loop, std::vector<int> ports)
+    : loop_(std::move(loop)),
       ports_(std::move(ports)),
-      thread_([this] { reception_->run(); }) {}
+      thread_([this] { loop_->run(); }) {}
 
-HttpServer::~HttpServer() { reception_->stop(); }
+HttpServer::~HttpServer() { loop_->stop(); }
 
 }  // namespace rdma

@@ -12,7 +12,7 @@
 
 namespace rdma {
 
-class Reception;
+class ConnectionLoop;
 
 // Serves from its start to its destruction.
 class HttpServer {
@@ -21,7 +21,7 @@ class HttpServer {
   static Result<std::unique_ptr<HttpServer>> start(const std::vector<ListenAddress>& addresses,
                                                    SSL_CTX* tls, const ClientLimits& limits,
                                                    HttpHandler handler, Log log);
-  HttpServer(std::unique_ptr<Reception> reception, std::vector<int> ports);
+  HttpServer(std::unique_ptr<ConnectionLoop> loop, std::vector<int> ports);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
@@ -30,7 +30,7 @@ class HttpServer {
   const std::vector<int>& ports() const { return ports_; }
 
  private:
-  const std::unique_ptr<Reception> reception_;
+  const std::unique_ptr<ConnectionLoop> loop_;
   const std::vector<int> ports_;
   std::jthread thread_;
 };

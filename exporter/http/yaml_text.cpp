@@ -1,31 +1,28 @@
 #include "exporter/http/yaml_text.hpp"
 
 #include <fmt/format.h>
+#include <iconv.h>
 #include <re2/re2.h>
-#include <utf8.h>
 
 #include <algorithm>
-#include <iterator>
 #include <stdexcept>
 #include <string_view>
 
 namespace rdma {
 namespace {
 
-std::string utf8_from_utf16(std::string_view bytes, bool is_big_endian) {
-  if (bytes.size() % 2 != 0) throw std::invalid_argument("is not valid UTF-16");
-  std::u16string units;
-  for (std::size_t at = 0; at < bytes.size(); at += 2) {
-    const unsigned high = static_cast<unsigned char>(bytes[is_big_endian ? at : at + 1]);
-    const unsigned low = static_cast<unsigned char>(bytes[is_big_endian ? at + 1 : at]);
-    units += static_cast<char16_t>(high << 8U | low);
-  }
-  std::string text;
-  try {
-    utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
-  } catch (const utf8::exception&) {
-    throw std::invalid_argument("is not valid UTF-16");
-  }
+// The byte order mark tells iconv the order.
+std::string utf8_from_utf16(std::string bytes) {
+  std::string text(2 * bytes.size(), '\0');
+  char* input = bytes.data();
+  char* output = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
+  ::iconv(converter, &input, &unread, &output, &room);
+  ::iconv_close(converter);
+  if (unread > 0) throw std::invalid_argument("is not valid UTF-16");
+  text.resize(text.size() - room);
   return text;
 }
 
@@ -43,10 +40,8 @@ void refuse_misleading_characters(std::string_view text) {
 }  // namespace
 
 std::string normalize_yaml_text(const std::string& bytes) {
-  const bool is_big_endian = bytes.starts_with("\xFE\xFF");
-  std::string text = is_big_endian || bytes.starts_with("\xFF\xFE")
-                         ? utf8_from_utf16(bytes, is_big_endian)
-                         : bytes;
+  const bool is_utf16 = bytes.starts_with("\xFE\xFF") || bytes.starts_with("\xFF\xFE");
+  std::string text = is_utf16 ? utf8_from_utf16(bytes) : bytes;
   // The pattern matches bytes, because a comment may be in an encoding other than UTF-8.
   const RE2 line_break(R"(\r\n?|\xC2\x85|\xE2\x80[\xA8\xA9])", RE2::Latin1);
   RE2::GlobalReplace(&text, line_break, "\n");

@@ -123,13 +123,9 @@ unpack_source() {
     dpkg-source --before-build source
 }
 
-# Debian builds civetweb without IPv6, so fetch its source. Prints the directory that holds it.
+# Fetches the source of Debian's civetweb, and prints the directory that holds it.
 civetweb_source() {
   local origin version mirror suite directory
-  if ! command -v apt-get >/dev/null; then
-    say "Using the system's civetweb, which may lack IPv6"
-    return
-  fi
   origin=$(with_fresh_lists civetweb_origin) || die "apt offers no civetweb"
   read -r version mirror suite <<<"$origin"
   directory=$cache/civetweb/$version
@@ -149,9 +145,8 @@ civetweb_source() {
 # build_in DIRECTORY [CMAKE OPTION...] [-- BUILD OPTION...]
 build_in() {
   local directory=$repository/$1 options
-  options=("-DRDMA_EXPORTER_CIVETWEB_SOURCE=$(civetweb_source)")
   # Parsing system headers dominates compile time, so a unity build is several times faster.
-  options+=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=25)
+  options=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=25)
   shift
   while (($#)) && [[ $1 != -- ]]; do
     options+=("$1")

@@ -138,7 +138,7 @@ struct Served {
   const Settings settings{};
   const CollectorSet enabled = default_collectors();
   MetricsRenderer metrics{settings, lines.log()};
-  const Gate::Rules rules{std::nullopt, WebConfig()};
+  const AccessControl::Rules rules{std::nullopt, WebConfig()};
   std::unique_ptr<HttpServer> server;
 };
 
@@ -219,11 +219,11 @@ TEST_CASE_METHOD(Served, "An answer that is not read in time is dropped", "[thre
   CHECK(answer_on(deaf).size() < kLarge);
 }
 
-TEST_CASE_METHOD(Served, "Workers and descriptors go when the clients are served", "[threads]") {
+TEST_CASE_METHOD(Served, "Clients that have been served leave no thread or descriptor", "[threads]") {
   const auto count = [](const char* folder) {
     return std::distance(std::filesystem::directory_iterator(folder), {});
   };
-  limits.spare_worker_time = limits.closing_time = 20ms;
+  limits.closing_time = 20ms;
   start(0);
   const auto threads = count("/proc/self/task");
   const auto descriptors = count("/proc/self/fd");

@@ -59,10 +59,11 @@ def rest_of_log(exporter):
 def test_unfinished_requests_hold_no_worker(serve, tls, secure, text, sent, shakes_hands):
     flags, context = tls if secure else ([], None)
     exporter = serve(*flags)
+    threads = threads_of(exporter)
     with Crowd(exporter.port, 150, text, context if shakes_hands else None) as crowd:
         crowd.drip(sent)
         assert ask(exporter.port, b"GET /-/healthy HTTP/1.0\r\n\r\n", context).status == 200
-        assert threads_of(exporter) <= 6
+        assert threads_of(exporter) <= threads < 150
         assert b"\nrdma_exporter_devices 0\n" in ask(exporter.port, REQUEST, context).body
         assert all(crowd.still_open()), "none had to make room"
         exporter.terminate()
@@ -137,6 +138,9 @@ def test_only_the_given_address_listens(serve):
     rows = [line.split() for line in (process / "net/tcp").read_text().splitlines()[1:]]
     assert [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own] == [
         f"0100007F:{exporter.port:04X}"]
+    rows = [line.split() for line in (process / "net/unix").read_text().splitlines()[1:]]
+    assert {(row[3], *row[7:]) for row in rows if f"socket:[{row[6]}]" in own} == {("00000000",)}, \
+        "no Unix socket listens or has a name"
 
 
 def test_max_requests(serve, add_device):

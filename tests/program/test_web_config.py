@@ -359,19 +359,6 @@ def test_bad_config_stops_the_start(site, run, config, said):
     assert said in line and str(site.config) in line and "hunter2" not in line
 
 
-def test_the_system_civetweb_serves_tls_and_checks_passwords(site, own_devices):
-    (site.port,) = free_ports(1)
-    command = [BUILD / "plain-exporter", *own_devices, "--web.config.file", site.config,
-               f"--web.listen-address=127.0.0.1:{site.port}"]
-    site.write(TLS + USERS)
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-        try:
-            process.stderr.readline()
-            assert (site.get(login=RIGHT), site.get(), site.get(tls=False)) == (200, 401, REFUSED)
-        finally:
-            process.terminate()
-
-
 def test_prometheus_scrapes_only_with_both_credentials(site):
     client = site.ca.issue("prometheus", "DNS:prometheus")
     site.start(MUTUAL + USERS)

@@ -30,7 +30,7 @@ def build(tmp_path):
     """Like the usual build, with the released program in place of the plain one."""
     folder = tmp_path / "build"
     folder.mkdir()
-    for tool in [*BUILD.glob("rdma-*"), BUILD / "plain-exporter"]:
+    for tool in BUILD.glob("rdma-*"):
         if tool.name != NAME:
             (folder / tool.name).symlink_to(tool)
     shutil.copy(unpacked(archive("amd64"), tmp_path) / "bin" / NAME, folder)

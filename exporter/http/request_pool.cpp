@@ -1,16 +1,50 @@
-#include "exporter/http/crew.hpp"
+#include "exporter/http/request_pool.hpp"
 
 #include <civetweb.h>
 #include <fmt/core.h>
+#include <sys/socket.h>
 
+#include <array>
+#include <cerrno>
 #include <latch>
 #include <thread>
+#include <utility>
 
 #include "base/strings.hpp"
 #include "exporter/http/request_head.hpp"
 
 namespace rdma {
 namespace {
+
+thread_local int queue_for_civetweb = -1;
+
+}  // namespace
+
+// civetweb has no call that takes a connection, and a port or a socket file would let local users
+// past TLS. So cmake/civetweb.cmake compiles it with these in place of libc's four functions. The
+// one Unix socket that it asks for is then the end of a socket pair that carries descriptors.
+extern "C" int civetweb_socket(int domain, int type, int protocol) {
+  return domain == AF_UNIX ? std::exchange(queue_for_civetweb, -1)
+                           : ::socket(domain, type, protocol);
+}
+extern "C" int civetweb_bind(int /*queue*/, const sockaddr* /*address*/, socklen_t /*size*/) {
+  return 0;
+}
+extern "C" int civetweb_listen(int /*queue*/, int /*backlog*/) { return 0; }
+extern "C" int civetweb_accept(int queue, sockaddr* /*peer*/, socklen_t* /*size*/) {
+  int connection = -1;
+  return ::read(queue, &connection, sizeof connection) == sizeof connection ? connection : -1;
+}
+
+namespace {
+
+Result<std::array<int, 2>> make_socket_pair(std::string_view action) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail_with_errno(errno, action);
+  }
+  return ends;
+}
 
 // civetweb does not report all threads that fail to start, and would then leave requests
 // unanswered.
@@ -71,30 +105,21 @@ void send_response(mg_connection* connection, const HttpResponse& response, bool
 
 }  // namespace
 
-struct Crew::Callbacks {
-  static Crew& crew_of(const mg_context* context) {
-    return *static_cast<Crew*>(mg_get_user_data(context));
-  }
-
-  // civetweb has bound its port, and has started no thread yet.
-  static void on_bound(const mg_context* context) {
-    mg_server_port bound{};
-    if (mg_get_server_ports(context, 1, &bound) == 1) {
-      crew_of(context).handover_ = Handover::replace_listener(bound.port);
-    }
+struct RequestPool::Callbacks {
+  static const RequestPool& pool_of(const mg_connection* connection) {
+    return *static_cast<const RequestPool*>(mg_get_user_data(mg_get_context(connection)));
   }
 
   // Takes every request, so that civetweb's own file and CORS handling never runs.
   static int on_request(mg_connection* connection) {
-    const Crew& crew = crew_of(mg_get_context(connection));
+    const RequestPool& pool = pool_of(connection);
     try {
       const HttpRequest request = request_of(connection);
-      // Without the handover, a request has come past TLS.
-      const HttpResponse response = crew.handover_ ? crew.handler_(request) : HttpResponse{403};
+      const HttpResponse response = pool.handler_(request);
       send_response(connection, response, request.method != "HEAD");
       return response.status;
     } catch (const std::exception& error) {
-      crew.log_(LogLevel::error, "request failed", {{"error", error.what()}});
+      pool.log_(LogLevel::error, "request failed", {{"error", error.what()}});
       mg_send_http_error(connection, 500, "%s", "Internal error");
       return 500;
     }
@@ -102,47 +127,64 @@ struct Crew::Callbacks {
 
   // Any client can cause these messages, so they are logged at debug level.
   static int on_log(const mg_connection* connection, const char* message) {
-    crew_of(mg_get_context(connection)).log_(LogLevel::debug, "http", {{"error", message}});
+    pool_of(connection).log_(LogLevel::debug, "http", {{"error", message}});
     return 1;
   }
 };
 
-Crew::Crew(HttpHandler handler, Log log) : handler_(std::move(handler)), log_(std::move(log)) {
+RequestPool::RequestPool(HttpHandler handler, Log log)
+    : handler_(std::move(handler)), log_(std::move(log)) {
   mg_init_library(MG_FEATURES_DEFAULT);
 }
 
-Result<std::unique_ptr<Crew>> Crew::start(std::size_t workers, HttpHandler handler, Log log) {
+Result<void> RequestPool::start(std::size_t workers) {
   constexpr std::size_t kOtherThreads = 3;  // civetweb's dispatcher, and a margin
   if (!can_start_threads(workers + kOtherThreads)) {
-    return fail(Reason::limit, "cannot start the threads of the HTTP server");
+    return fail(Reason::limit, fmt::format("cannot start the {} threads of the HTTP server", workers));
   }
-  auto crew = std::make_unique<Crew>(std::move(handler), std::move(log));
+  const auto ends = make_socket_pair("cannot start civetweb");
+  if (!ends) return fail(ends.error());
+  queue_ = Descriptor(ends->front());
+  queue_for_civetweb = ends->back();
   mg_callbacks callbacks{};
-  callbacks.init_context = Callbacks::on_bound;
   callbacks.begin_request = Callbacks::on_request;
   callbacks.log_message = Callbacks::on_log;
   const std::string threads = std::to_string(workers);
   const std::string head_bytes = std::to_string(kMaxHeadBytes);
   std::vector<const char*> options;
-  for (const auto& [name, value] : {std::pair("listening_ports", "127.0.0.1:0"),
+  for (const auto& [name, value] : {std::pair("listening_ports", "x"),  // a nameless Unix socket
                                     {"num_threads", threads.c_str()},
                                     {"max_request_size", head_bytes.c_str()},
                                     {"enable_keep_alive", "no"}}) {
     options.insert(options.end(), {name, value});
   }
   options.push_back(nullptr);
-  crew->context_ = mg_start(&callbacks, crew.get(), options.data());
-  if (!crew->handover_) return fail(crew->handover_.error());
-  if (crew->context_ == nullptr) return fail(Reason::failed, "cannot start civetweb");
-  return crew;
+  context_ = mg_start(&callbacks, this, options.data());
+  if (context_ == nullptr) return fail(Reason::failed, "cannot start civetweb");
+  return {};
 }
 
-Crew::~Crew() {
-  if (handover_) handover_->hang_up();
+RequestPool::~RequestPool() {
+  queue_ = Descriptor();  // wakes civetweb, so that it notices the stop at once
   if (context_ != nullptr) mg_stop(context_);
   mg_exit_library();
 }
 
-Result<Descriptor> Crew::serve(std::string_view head) const { return handover_->pass(head); }
+Result<Descriptor> RequestPool::serve(std::string_view head) const {
+  constexpr std::string_view kAction = "cannot pass a request to civetweb";
+  const auto ends = make_socket_pair(kAction);
+  if (!ends) return fail(ends.error());
+  Descriptor ours(ends->front());
+  const int theirs = ends->back();
+  // After the shutdown a worker cannot wait for more, not even for a body that the head announces.
+  if (::send(ours.get(), head.data(), head.size(), MSG_NOSIGNAL) != std::ssize(head) ||
+      ::shutdown(ours.get(), SHUT_WR) != 0 ||
+      ::send(queue_.get(), &theirs, sizeof theirs, MSG_NOSIGNAL) != sizeof theirs) {
+    const int code = errno;
+    ::close(theirs);
+    return fail_with_errno(code, kAction);
+  }
+  return ours;
+}
 
 }  // namespace rdma

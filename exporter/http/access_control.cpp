@@ -1,4 +1,4 @@
-#include "exporter/http/gate.hpp"
+#include "exporter/http/access_control.hpp"
 
 #include <openssl/ssl.h>
 
@@ -7,7 +7,7 @@
 namespace rdma {
 namespace {
 
-Result<std::shared_ptr<const Gate::Rules>> load_rules(const std::string& config_file) {
+Result<std::shared_ptr<const AccessControl::Rules>> load_rules(const std::string& config_file) {
   auto config = config_file.empty() ? WebConfig() : read_web_config(config_file);
   if (!config) return fail(config.error());
   std::optional<TlsPolicy> tls;
@@ -16,11 +16,11 @@ Result<std::shared_ptr<const Gate::Rules>> load_rules(const std::string& config_
     if (!loaded) return fail(Reason::malformed, config_file + ": " + loaded.error().message);
     tls = std::move(*loaded);
   }
-  return std::make_shared<const Gate::Rules>(std::move(tls), std::move(*config));
+  return std::make_shared<const AccessControl::Rules>(std::move(tls), std::move(*config));
 }
 
 // A reload must not drop any of these, because it may have read a half-written file.
-std::vector<std::string> protections_of(const Gate::Rules& rules) {
+std::vector<std::string> protections_of(const AccessControl::Rules& rules) {
   std::vector<std::string> protections;
   if (rules.passwords.are_required()) protections.emplace_back("passwords");
   if (rules.rate_limiter.is_enabled()) protections.emplace_back("rate_limit");
@@ -43,42 +43,42 @@ Result<void> check_replacement(const TlsPolicy& current, const TlsPolicy& fresh)
   return {};
 }
 
-int on_client_hello(SSL* connection, int* alert, void* gate) {
+int on_client_hello(SSL* connection, int* alert, void* access) {
   *alert = SSL_AD_INTERNAL_ERROR;
-  return static_cast<const Gate*>(gate)->rules()->tls->apply_to(connection)
+  return static_cast<const AccessControl*>(access)->rules()->tls->apply_to(connection)
              ? SSL_CLIENT_HELLO_SUCCESS
              : SSL_CLIENT_HELLO_ERROR;
 }
 
-int on_client_certificate(X509_STORE_CTX* presented, void* gate) {
-  return static_cast<const Gate*>(gate)->rules()->tls->accepts_client(presented) ? 1 : 0;
+int on_client_certificate(X509_STORE_CTX* presented, void* access) {
+  return static_cast<const AccessControl*>(access)->rules()->tls->accepts_client(presented) ? 1 : 0;
 }
 
 }  // namespace
 
-Gate::Gate(std::string config_file, std::shared_ptr<const Rules> rules)
+AccessControl::AccessControl(std::string config_file, std::shared_ptr<const Rules> rules)
     : config_file_(std::move(config_file)),
       rules_(std::move(rules)),
       tls_context_(nullptr, SSL_CTX_free) {}
 
-Result<std::unique_ptr<Gate>> Gate::open(const std::string& config_file) {
+Result<std::unique_ptr<AccessControl>> AccessControl::open(const std::string& config_file) {
   const auto rules = load_rules(config_file);
   if (!rules) return fail(rules.error());
-  auto gate = std::make_unique<Gate>(config_file, *rules);
-  if (!(*rules)->tls) return gate;
+  auto access = std::make_unique<AccessControl>(config_file, *rules);
+  if (!(*rules)->tls) return access;
   SSL_CTX* const context = SSL_CTX_new(TLS_server_method());
   if (context == nullptr) return fail(Reason::failed, "cannot start OpenSSL");
-  gate->tls_context_.reset(context);
+  access->tls_context_.reset(context);
   // A resumed session would outlive the removal of its client's CA.
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(context, 0);
   SSL_CTX_set_options(context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
-  SSL_CTX_set_client_hello_cb(context, on_client_hello, gate.get());
-  SSL_CTX_set_cert_verify_callback(context, on_client_certificate, gate.get());
-  return gate;
+  SSL_CTX_set_client_hello_cb(context, on_client_hello, access.get());
+  SSL_CTX_set_cert_verify_callback(context, on_client_certificate, access.get());
+  return access;
 }
 
-Result<void> Gate::reload() {
+Result<void> AccessControl::reload() {
   auto fresh = load_rules(config_file_);
   if (!fresh) return fail(fresh.error());
   const std::lock_guard lock(mutex_);
@@ -101,7 +101,7 @@ Result<void> Gate::reload() {
   return {};
 }
 
-std::shared_ptr<const Gate::Rules> Gate::rules() const {
+std::shared_ptr<const AccessControl::Rules> AccessControl::rules() const {
   const std::lock_guard lock(mutex_);
   return rules_;
 }

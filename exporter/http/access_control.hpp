@@ -9,7 +9,7 @@
 namespace rdma {
 
 // Holds the current web config, which decides who may connect and read.
-class Gate {
+class AccessControl {
  public:
   struct Rules {
     Rules(std::optional<TlsPolicy> policy, WebConfig config)
@@ -27,8 +27,8 @@ class Gate {
   };
 
   // Without a file, every client is served over plain HTTP.
-  static Result<std::unique_ptr<Gate>> open(const std::string& config_file);
-  Gate(std::string config_file, std::shared_ptr<const Rules> rules);
+  static Result<std::unique_ptr<AccessControl>> open(const std::string& config_file);
+  AccessControl(std::string config_file, std::shared_ptr<const Rules> rules);
 
   // On failure the old rules stay.
   Result<void> reload();

@@ -1,4 +1,4 @@
-#include "exporter/http/reception.hpp"
+#include "exporter/http/connection_loop.hpp"
 
 #include <fmt/core.h>
 #include <sys/epoll.h>
@@ -29,28 +29,28 @@ int epoll_timeout(std::optional<Time> until) {
 
 }  // namespace
 
-Reception::Reception(std::vector<Descriptor> listeners, SSL_CTX* tls, const ClientLimits& limits,
+ConnectionLoop::ConnectionLoop(std::vector<Descriptor> listeners, SSL_CTX* tls, const ClientLimits& limits,
                      HttpHandler handler, Log log)
     : listeners_(std::move(listeners)),
       tls_(tls),
       limits_(limits),
       log_(log),
-      crews_(limits.workers, limits.spare_worker_time, std::move(handler), std::move(log)),
+      pool_(std::move(handler), std::move(log)),
       epoll_(::epoll_create1(EPOLL_CLOEXEC)),
       stop_signal_(::eventfd(0, EFD_CLOEXEC)) {}
 
-Result<void> Reception::open() {
+Result<void> ConnectionLoop::open() {
   const auto add = [&](const Descriptor& one) { return watch(EPOLL_CTL_ADD, one.get(), EPOLLIN); };
   if (!epoll_ || !stop_signal_ || !add(stop_signal_) ||
       !std::all_of(listeners_.begin(), listeners_.end(), add)) {
     return fail_with_errno(errno, "cannot wait for clients");
   }
-  return crews_.start();
+  return pool_.start(limits_.workers);
 }
 
-void Reception::stop() const { ::eventfd_write(stop_signal_.get(), 1); }
+void ConnectionLoop::stop() const { ::eventfd_write(stop_signal_.get(), 1); }
 
-void Reception::run() {
+void ConnectionLoop::run() {
   std::array<epoll_event, 64> events{};
   while (true) {
     try {
@@ -64,8 +64,8 @@ void Reception::run() {
         assign_workers();
       }
     } catch (const std::bad_alloc&) {
-      for (Line& line : lines_) {
-        while (!line.empty()) close(line.begin());
+      for (Queue& queue : queues_) {
+        while (!queue.empty()) close(queue.begin());
       }
       log_.note(LogLevel::error, "out of memory; closed every connection", {});
     }
@@ -73,7 +73,7 @@ void Reception::run() {
 }
 
 // The socket may have been closed or reused since its event. No call blocks, so that is harmless.
-void Reception::handle(int socket) {
+void ConnectionLoop::handle(int socket) {
   if (const auto found = waiting_.find(socket); found != waiting_.end()) {
     advance(found->second);
   } else if (std::any_of(listeners_.begin(), listeners_.end(),
@@ -83,7 +83,7 @@ void Reception::handle(int socket) {
 }
 
 // Takes one connection, so that a flood of new ones cannot starve those that are under way.
-void Reception::admit(int listener) {
+void ConnectionLoop::admit(int listener) {
   Descriptor socket(::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (!socket) {
     const Error error = fail_with_errno(errno, "cannot accept a connection").value();
@@ -91,18 +91,18 @@ void Reception::admit(int listener) {
     log_.note(LogLevel::warn, "cannot accept connections", {{"error", error.message}});
     if (shed_oldest()) return;
     for (const Descriptor& one : listeners_) watch(EPOLL_CTL_MOD, one.get(), 0);
-    deaf_until_ = Clock::now() + std::chrono::milliseconds(100);
+    accepts_again_at_ = Clock::now() + std::chrono::milliseconds(100);
     return;
   }
   std::size_t connections = 0;
-  for (const Line& line : lines_) connections += line.size();
+  for (const Queue& queue : queues_) connections += queue.size();
   if (connections >= limits_.connections && !shed_oldest()) return;
-  Line& line = lines_[receiving];
-  line.push_back({Stream(std::move(socket), tls_), receiving, Clock::now()});
-  receive(std::prev(line.end()));
+  Queue& queue = queues_[receiving];
+  queue.push_back({Stream(std::move(socket), tls_), receiving, Clock::now()});
+  receive(std::prev(queue.end()));
 }
 
-void Reception::advance(Place connection) {
+void ConnectionLoop::advance(Handle connection) {
   switch (connection->phase) {
     case receiving:
       return receive(connection);
@@ -115,7 +115,7 @@ void Reception::advance(Place connection) {
   }
 }
 
-void Reception::receive(Place connection) {
+void ConnectionLoop::receive(Handle connection) {
   const std::size_t seen = connection->text.size();
   const Stream::Step step = connection->client.read(connection->text);
   if (const std::string_view error = connection->client.tls_error(); !error.empty()) {
@@ -131,49 +131,49 @@ void Reception::receive(Place connection) {
   enter(connection, is_probe(raw_path_of(connection->text)) ? probing : queued);
 }
 
-void Reception::assign_workers() {
+void ConnectionLoop::assign_workers() {
   for (const auto& [phase, workers] :
        {std::pair(probing, limits_.workers),
         {queued, limits_.workers - ClientLimits::kWorkersForProbes}}) {
-    while (!lines_[phase].empty() && crews_.busy() < workers) {
-      const auto connection = lines_[phase].begin();
-      auto job = crews_.serve(connection->text);
-      if (!job) {
-        log_.note(LogLevel::warn, "cannot serve a request", {{"error", job.error().message}});
+    while (!queues_[phase].empty() && queues_[served].size() < workers) {
+      const auto connection = queues_[phase].begin();
+      auto worker = pool_.serve(connection->text);
+      if (!worker) {
+        log_.note(LogLevel::warn, "cannot serve a request", {{"error", worker.error().message}});
         begin_answer(connection, bare_answer(kNoWorker));
         continue;
       }
-      connection->job = std::move(*job);
+      connection->worker = Stream(std::move(*worker), nullptr);
       connection->text.clear();
       enter(connection, served);
-      wait_for(connection, connection->job.answer, Stream::Step::needs_input);
+      wait_for(connection, connection->worker, Stream::Step::needs_input);
     }
   }
 }
 
 // Takes the whole answer, so that the worker never waits for the client.
-void Reception::collect_answer(Place connection) {
+void ConnectionLoop::collect_answer(Handle connection) {
   Stream::Step step = Stream::Step::done;
-  while (step == Stream::Step::done) step = connection->job.answer.read(connection->text);
+  while (step == Stream::Step::done) step = connection->worker.read(connection->text);
   if (step != Stream::Step::ended) return;
   stop_waiting(connection);
-  connection->job = {};
+  connection->worker = {};
   // civetweb says nothing to a request without a path, such as `OPTIONS *`.
   begin_answer(connection, connection->text.empty() ? bare_answer("400 Bad Request")
                                                     : std::move(connection->text));
 }
 
-void Reception::begin_answer(Place connection, std::string answer) {
+void ConnectionLoop::begin_answer(Handle connection, std::string answer) {
   connection->text = std::move(answer);
   enter(connection, sending);
   send_answer(connection);
-  Line& line = lines_[sending];
-  while (unread_bytes_ > limits_.unread_bytes && line.size() > ClientLimits::kAnswersOfAnySize) {
-    shed(line.begin(), "too many answers are unread; closed the oldest connection");
+  Queue& queue = queues_[sending];
+  while (unread_bytes_ > limits_.unread_bytes && queue.size() > ClientLimits::kAnswersOfAnySize) {
+    shed(queue.begin(), "too many answers are unread; closed the oldest connection");
   }
 }
 
-void Reception::send_answer(Place connection) {
+void ConnectionLoop::send_answer(Handle connection) {
   std::string_view rest = std::string_view(connection->text).substr(connection->sent);
   Stream::Step step = connection->client.write(rest);
   connection->sent = connection->text.size() - rest.size();
@@ -186,21 +186,21 @@ void Reception::send_answer(Place connection) {
 }
 
 // Closing with unread input, such as a body, would reset the connection and could lose the answer.
-void Reception::await_close(Place connection) {
+void ConnectionLoop::await_close(Handle connection) {
   std::string ignored;
   wait_for(connection, connection->client, connection->client.read(ignored));
 }
 
-void Reception::enter(Place connection, Phase phase) {
+void ConnectionLoop::enter(Handle connection, Phase phase) {
   if (connection->phase == sending) unread_bytes_ -= connection->text.size();
   if (phase == sending) unread_bytes_ += connection->text.size();
-  lines_[phase].splice(lines_[phase].end(), lines_[connection->phase], connection);
+  queues_[phase].splice(queues_[phase].end(), queues_[connection->phase], connection);
   connection->phase = phase;
   connection->since = Clock::now();
 }
 
 // Closes the connection if the stream has ended.
-void Reception::wait_for(Place connection, const Stream& stream, Stream::Step step) {
+void ConnectionLoop::wait_for(Handle connection, const Stream& stream, Stream::Step step) {
   if (step == Stream::Step::ended) return close(connection);
   const std::uint32_t events = step == Stream::Step::needs_room ? EPOLLOUT : EPOLLIN;
   if (connection->awaited == events) return;
@@ -212,27 +212,27 @@ void Reception::wait_for(Place connection, const Stream& stream, Stream::Step st
   waiting_[stream.socket()] = connection;
 }
 
-void Reception::stop_waiting(Place connection) {
+void ConnectionLoop::stop_waiting(Handle connection) {
   if (std::exchange(connection->awaited, 0) == 0) return;
   watch(EPOLL_CTL_DEL, connection->watched, 0);
   waiting_.erase(connection->watched);
 }
 
-bool Reception::watch(int operation, int socket, std::uint32_t events) const {
+bool ConnectionLoop::watch(int operation, int socket, std::uint32_t events) const {
   epoll_event event{events, {.fd = socket}};
   return ::epoll_ctl(epoll_.get(), operation, socket, &event) == 0;
 }
 
-void Reception::close(Place connection) {
+void ConnectionLoop::close(Handle connection) {
   stop_waiting(connection);
   if (connection->phase == sending) {
     unread_bytes_ -= connection->text.size();
     connection->client.abandon();
   }
-  lines_[connection->phase].erase(connection);
+  queues_[connection->phase].erase(connection);
 }
 
-void Reception::shed(Place connection, std::string_view message) {
+void ConnectionLoop::shed(Handle connection, std::string_view message) {
   // A connection that is closing has had its answer.
   if (connection->phase != closing) {
     log_.note(LogLevel::warn, message, {{"peer", describe_peer(connection->client.socket())}});
@@ -241,39 +241,39 @@ void Reception::shed(Place connection, std::string_view message) {
 }
 
 // Spares the connections that have a worker, since closing one would not free it.
-bool Reception::shed_oldest() {
-  Line* oldest = nullptr;
+bool ConnectionLoop::shed_oldest() {
+  Queue* oldest = nullptr;
   for (const Phase phase : {receiving, probing, queued, sending, closing}) {
-    Line& line = lines_[phase];
-    if (!line.empty() && (oldest == nullptr || line.front().since < oldest->front().since)) {
-      oldest = &line;
+    Queue& queue = queues_[phase];
+    if (!queue.empty() && (oldest == nullptr || queue.front().since < oldest->front().since)) {
+      oldest = &queue;
     }
   }
   if (oldest != nullptr) shed(oldest->begin(), "too many connections; closed the oldest");
   return oldest != nullptr;
 }
 
-std::optional<Time> Reception::enforce_deadlines(Time now) {
-  std::optional<Time> next = crews_.stop_spare(now);
+std::optional<Time> ConnectionLoop::enforce_deadlines(Time now) {
+  std::optional<Time> next;
   const auto wake_at = [&](Time due) { next = std::min(due, next.value_or(due)); };
   for (const auto& [phase, allowed] : {std::pair(receiving, limits_.request_time),
                                        {probing, limits_.request_time},
                                        {queued, limits_.request_time},
                                        {sending, limits_.answer_time},
                                        {closing, limits_.closing_time}}) {
-    Line& line = lines_[phase];
-    while (!line.empty() && line.front().since + allowed <= now) time_out(line.begin());
-    if (!line.empty()) wake_at(line.front().since + allowed);
+    Queue& queue = queues_[phase];
+    while (!queue.empty() && queue.front().since + allowed <= now) time_out(queue.begin());
+    if (!queue.empty()) wake_at(queue.front().since + allowed);
   }
-  if (deaf_until_ && *deaf_until_ <= now) {
+  if (accepts_again_at_ && *accepts_again_at_ <= now) {
     for (const Descriptor& one : listeners_) watch(EPOLL_CTL_MOD, one.get(), EPOLLIN);
-    deaf_until_.reset();
+    accepts_again_at_.reset();
   }
-  if (deaf_until_) wake_at(*deaf_until_);
+  if (accepts_again_at_) wake_at(*accepts_again_at_);
   return next;
 }
 
-void Reception::time_out(Place connection) {
+void ConnectionLoop::time_out(Handle connection) {
   if (connection->phase == probing || connection->phase == queued) {
     log_.note(LogLevel::warn, "refused a request for which no worker became free", {});
     return begin_answer(connection, bare_answer(kNoWorker));
