@@ -18,6 +18,7 @@ struct Subject {
   std::shared_ptr<ObjectStore> store;
   ReportRef summary;  // null if it could not be read
   std::shared_ptr<AdapterGuard> adapter;
+  ReportRef counters;  // the driver's; null unless all have been read for this scrape
 };
 
 struct Context {
@@ -30,6 +31,7 @@ struct Context {
   const nldev::Summary* summary;  // null if it could not be read
   TraceLog& trace;
   AdapterGuard* adapter;
+  const Counters* counters = nullptr;  // as in Subject
 };
 
 // One instance serves one device, or the host, and never runs twice at once.

@@ -10,7 +10,9 @@ enum class Stage {
   discovery,  // the host
   events,     // the host; before the tables, whose walks then find the objects that it saw born
   totals,
-  limits,  // before the tables, since it briefly opens a context that must not be counted
+  // The limits briefly open a context that must not be counted, and the driver's counters tell
+  // whether QPs have failed.
+  before_tables,
   tables,
   processes,  // the host
 };

@@ -32,6 +32,8 @@ struct DevicePattern {
 struct SweepPeriods {
   Duration mrs{};
   Duration states{};
+  // Lengthens the period for very many QPs, since each costs a firmware command.
+  Duration least_for_a_qp{};
 };
 
 // What the operator chose, as far as collectors need it.
@@ -41,14 +43,15 @@ struct Settings {
   NameFilter wants_extra_netdev_statistic = [](std::string_view) { return false; };
   TextFinder job_pattern;  // may be null
   std::vector<Ceiling> ceilings;
-  bool are_limits_optional = false;  // then the lack of /dev/infiniband is no failure
-  std::size_t max_owners = 256;
+  bool are_limits_optional = false;       // then the lack of /dev/infiniband is no failure
+  std::optional<std::size_t> max_owners;  // on each device; absent if the host's size decides
   std::size_t max_objects = 4'000'000;
   std::size_t max_devices = 2048;
   std::size_t max_owner_series = 200'000;
   // A larger table is read by id: a dump's cost grows with the square of its size.
   std::size_t max_dumped_objects = 10'000;
-  SweepPeriods sweeps{std::chrono::hours(1), std::chrono::minutes(5)};
+  SweepPeriods sweeps{std::chrono::hours(1), std::chrono::minutes(5),
+                      Duration(std::chrono::seconds(1)) / 15};
   // Whether answers may be shared and remembered, and files kept open.
   bool spares_repeated_reads = true;
 };

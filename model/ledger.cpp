@@ -20,6 +20,7 @@ void Ledger::begin_walk() {
   gone_.clear();
   fresh_.clear();
   held_ = known_.size() - missed_.size();
+  seen_ = 0;
   cursor_ = 0;
 }
 
@@ -41,12 +42,14 @@ Ledger::Record* Ledger::visit(std::uint32_t id) {
     const std::size_t position = cursor_ - 1;
     if (is_seen_[position]) return nullptr;
     is_seen_[position] = true;
+    ++seen_;
     if (record->misses > 0 || is_gone_[position]) ++held_;
     return record;
   }
   const auto position = first_from(fresh_, id);
   if (position != fresh_.end() && position->id == id) return nullptr;
   ++held_;
+  ++seen_;
   return &*fresh_.insert(position, Record{.id = id});
 }
 
@@ -124,24 +127,12 @@ bool Ledger::has_seen(std::uint32_t id) const {
   return fresh != fresh_.end() && fresh->id == id;
 }
 
-std::vector<std::uint32_t> Ledger::next_unseen(std::size_t& position, std::size_t count) const {
+std::vector<std::uint32_t> Ledger::seen_ids() const {
   std::vector<std::uint32_t> ids;
-  for (; position < known_.size() && ids.size() < count; ++position) {
-    const Record& record = known_[position];
-    if (!is_settled(position) && record.misses < kMaxMisses) ids.push_back(record.id);
+  for (std::size_t position = 0; position < known_.size(); ++position) {
+    if (is_seen_[position]) ids.push_back(known_[position].id);
   }
-  return ids;
-}
-
-std::vector<std::uint32_t> Ledger::next_seen(std::size_t& position, std::size_t count) const {
-  std::vector<std::uint32_t> ids;
-  for (; position < known_.size() + fresh_.size() && ids.size() < count; ++position) {
-    if (position >= known_.size()) {
-      ids.push_back(fresh_[position - known_.size()].id);
-    } else if (is_seen_[position]) {
-      ids.push_back(known_[position].id);
-    }
-  }
+  for (const Record& record : fresh_) ids.push_back(record.id);
   return ids;
 }
 

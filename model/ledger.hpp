@@ -64,10 +64,8 @@ class Ledger {
   const std::vector<std::uint32_t>& gone() const { return gone_; }
   bool is_settled(std::size_t position) const { return is_seen_[position] || is_gone_[position]; }
   bool has_seen(std::uint32_t id) const;
-  // Up to `count` known ids that this walk has neither seen nor found gone, from `position` on.
-  std::vector<std::uint32_t> next_unseen(std::size_t& position, std::size_t count) const;
-  // The same for the ids, known or new, that this walk has seen.
-  std::vector<std::uint32_t> next_seen(std::size_t& position, std::size_t count) const;
+  std::uint64_t seen() const { return seen_; }
+  std::vector<std::uint32_t> seen_ids() const;
   // Up to `count` ids above `last` and up to `end` that have no record. Moves `last` on.
   std::vector<std::uint32_t> next_vacant(std::uint32_t& last, std::uint32_t end,
                                          std::size_t count) const;
@@ -86,6 +84,7 @@ class Ledger {
   std::vector<bool> is_gone_;
   std::vector<std::uint32_t> gone_;
   std::uint64_t held_ = 0;
+  std::uint64_t seen_ = 0;
   std::size_t cursor_ = 0;
 };
 

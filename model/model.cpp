@@ -51,6 +51,12 @@ std::uint64_t Model::revision() const {
   return walks;
 }
 
+std::size_t Model::objects() const {
+  std::size_t objects = 0;
+  for (const auto& [identity, device] : devices()) objects += device.store->objects();
+  return objects;
+}
+
 std::string Model::save() const {
   ArchiveWriter archive;
   const Devices all = devices();

@@ -27,8 +27,9 @@ class Model {
   std::set<std::string> leaking_kinds() const;
   // Changes when there is something new to save.
   std::uint64_t revision() const;
+  std::size_t objects() const;
 
-  // docs/state.md has the format.
+  // docs/formats.md has the format.
   std::string save() const;
   // Call before anything else. On failure the model stays empty.
   Result<void> load(std::string_view bytes);

@@ -272,6 +272,13 @@ void ObjectStore::add_to(DeviceView& view, const ViewScope& scope) const {
   add_connections(view, scope);
 }
 
+std::size_t ObjectStore::objects() const {
+  const std::lock_guard lock(mutex_);
+  std::size_t objects = 0;
+  for (const auto& [kind, table] : tables_) objects += table.ledger().records().size();
+  return objects;
+}
+
 void ObjectStore::save(ArchiveWriter& archive) const {
   const std::lock_guard lock(mutex_);
   archive(

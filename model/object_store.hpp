@@ -80,6 +80,7 @@ class ObjectStore {
   std::string peer_of(std::uint32_t qp, std::uint32_t pid) const;
   // Every process that the store refers to.
   std::set<OwnerId> processes() const;
+  std::size_t objects() const;
   // Ends a scrape: finds the owners that only other objects lead to, and books counters to them.
   void settle(const ViewScope& scope);
   // Fills in all that concerns owners.

@@ -110,8 +110,8 @@ void ObjectTable::end_walk(const WalkEnd& end, const ProcessTable& processes) {
   leaks_.note_walk(walk_before, walked_at_, last_birth_);
   add_up(&leaks_);
   leaks_.judge(walk_before, walked_at_, processes);
-  // The census has a span for each group that is in use, which the first never is.
-  if (has_changed_groups || census_->spans.size() + 1 < groups_.size()) drop_unused_groups();
+  // The layout has a span for each group that is in use, which the first never is.
+  if (has_changed_groups || layout_->spans.size() + 1 < groups_.size()) drop_unused_groups();
   find_leak_sites();
   if (walk_before != 0 && walk_before < walked_at_) {
     const auto longest = std::chrono::ceil<std::chrono::seconds>(longest_watched_gap_).count();
@@ -176,14 +176,13 @@ void ObjectTable::drop_unused_groups() {
 
 void ObjectTable::add_up(LeakWatch* leaks) {
   std::vector<Holding> by_group(groups_.size());
-  std::vector<Census::Span> spans(groups_.size());
-  auto census = std::make_shared<Census>();
+  std::vector<IdLayout::Span> spans(groups_.size());
+  auto layout = std::make_shared<IdLayout>();
   each_run(ledger_.records(), [&](const Record& first, std::uint32_t last_id, const Tally& run) {
     const Group& group = groups_[first.group];
     Holding& holding = by_group[first.group];
-    Census::Span& span = spans[first.group];
+    IdLayout::Span& span = spans[first.group];
     span = {span.objects == 0 ? first.id : span.lowest_id, last_id, span.objects + run.objects};
-    if (group.link == Link::pd) census->objects_by_pd[first.parent] += run.objects;
     const std::chrono::seconds age(std::int64_t{walked_at_} - first.first_seen);
     holding.all += run;
     for (std::size_t step = 0; step < kAgeSteps.size() && age >= kAgeSteps[step].age; ++step) {
@@ -204,14 +203,14 @@ void ObjectTable::add_up(LeakWatch* leaks) {
     holding.has_ages = group.traits.has_id;
     (*holdings)[group.owner] += holding;
     if (group.is_open()) open_links_.insert(group.link);
-    census->spans.push_back(spans[index]);
-    if (!group.traits.port) census->has_objects_without_port = true;
+    layout->spans.push_back(spans[index]);
+    if (!group.traits.port) layout->has_objects_without_port = true;
   }
   for (const auto& [owner, holding] : *holdings) {
-    if (owner.is_process()) census->processes.push_back(owner);
+    if (owner.is_process()) layout->processes.push_back(owner);
   }
   holdings_ = std::move(holdings);
-  census_ = std::move(census);
+  layout_ = std::move(layout);
 }
 
 void ObjectTable::add_processes_to(std::set<OwnerId>& processes) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/census.hpp"
+#include "model/id_layout.hpp"
 #include "model/leaks/sites.hpp"
 #include "model/leaks/watch.hpp"
 #include "model/ledger.hpp"
@@ -41,9 +41,6 @@ class ObjectTable {
   const Traits& traits_of(const Ledger::Record& record) const {
     return groups_[record.group].traits;
   }
-  std::optional<std::uint32_t> pd_of(const Ledger::Record& record) const {
-    return groups_[record.group].link == Link::pd ? std::optional(record.parent) : std::nullopt;
-  }
   void add_processes_to(std::set<OwnerId>& processes) const;
 
   // The links of the objects whose owner is unknown, or rests on a QP number that can be reused.
@@ -55,7 +52,7 @@ class ObjectTable {
 
   // All as of the last finished walk. The holdings are null before the first.
   const std::shared_ptr<const Holdings>& holdings() const { return holdings_; }
-  const std::shared_ptr<const Census>& census() const { return census_; }
+  const std::shared_ptr<const IdLayout>& layout() const { return layout_; }
   const LeakWatch::Verdicts& leaks() const { return leaks_.verdicts(); }
   const LeakWatch::Acquittals& acquittals() const { return leaks_.acquittals(); }
   std::vector<LeakSite> leak_sites(const OwnerId& owner) const;
@@ -94,7 +91,7 @@ class ObjectTable {
   void drop_unused_groups();
   bool forget_exited_owners(const ProcessTable& processes);
   void find_leak_sites();
-  // Makes the holdings and the census. `leaks` is null unless a walk has just ended.
+  // Makes the holdings and the layout. `leaks` is null unless a walk has just ended.
   void add_up(LeakWatch* leaks);
 
   const bool keeps_attributes_;
@@ -114,7 +111,7 @@ class ObjectTable {
   std::map<OwnerId, std::vector<LeakSite>> leak_sites_;
   std::set<Link> open_links_;
   std::shared_ptr<const Holdings> holdings_;
-  std::shared_ptr<const Census> census_ = std::make_shared<Census>();
+  std::shared_ptr<const IdLayout> layout_ = std::make_shared<IdLayout>();
   std::map<std::uint32_t, std::string> attributes_;  // by id
 };
 

@@ -36,6 +36,12 @@ struct Connection {
 struct Motion {
   Time still_since;
   bool has_moved = false;  // otherwise that is when they were first seen
+  // A sweep reads them in turns, and one that has not been read since then may have moved.
+  Time all_read_at = Time::max();
+
+  Duration still_for(Time now) const {
+    return std::max(std::min(now, all_read_at) - still_since, Duration());
+  }
 };
 using Motions = std::map<OwnerId, Motion>;
 

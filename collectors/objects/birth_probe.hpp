@@ -5,7 +5,7 @@
 namespace rdma {
 
 // Where a table's next objects are to be expected.
-struct Frontier {
+struct ExpectedIds {
   std::uint32_t newest = 0;
   // The newest id when the count last added up at once. Probing can run past an id just before it
   // is handed out, so a search for missing objects starts here.
@@ -22,11 +22,14 @@ struct Frontier {
 // id, so this asks for the ids that follow the newest.
 class BirthProbe {
  public:
-  BirthProbe(const TableReading& reading, IdAsker& asker, Frontier& frontier)
-      : reading_(reading), asker_(asker), frontier_(frontier) {}
+  BirthProbe(const TableReading& reading, IdAsker& asker, ExpectedIds& expected)
+      : reading_(reading), asker_(asker), expected_(expected) {}
 
   // `traced` are ids that tracing has seen handed out.
   void probe(const Ids& traced);
+  // For a walk that has asked for every known object: goes up from the highest id, and from the
+  // last that a dump has read, until the ledger holds `count` objects.
+  void probe_upwards(std::optional<std::uint32_t> end_of_head, std::uint64_t count);
   // Goes on from the newest, for those that were made during the walk.
   void probe_again();
   // Goes much further, until the ledger holds `count` objects.
@@ -37,14 +40,17 @@ class BirthProbe {
   void remember(bool has_added_up_at_once);
 
  private:
-  void follow(std::uint32_t last, std::uint64_t max_gap, std::uint64_t enough = UINT64_MAX);
+  // Gives the last id that it has asked for.
+  std::uint32_t follow(std::uint32_t last, std::uint64_t max_gap,
+                       std::uint64_t enough = UINT64_MAX);
   std::uint32_t highest_id();
   bool reuses_ids() const { return reading_.table.ids == nldev::Table::Ids::drivers; }
 
   const TableReading& reading_;
   IdAsker& asker_;
-  Frontier& frontier_;
+  ExpectedIds& expected_;
   std::uint64_t longest_gap_ = 0;
+  std::optional<std::uint32_t> probed_up_to_;
 };
 
 }  // namespace rdma

@@ -34,8 +34,8 @@ void DeathSearch::among_the_young(std::uint32_t newest) {
   scan(position_of(newest + 1) + size_ - 1, Towards::older);
 }
 
-void DeathSearch::at_the_ends_of(std::vector<Census::Span> spans) {
-  std::ranges::sort(spans, std::greater(), &Census::Span::objects);
+void DeathSearch::at_the_ends_of(std::vector<IdLayout::Span> spans) {
+  std::ranges::sort(spans, std::greater(), &IdLayout::Span::objects);
   spans.resize(std::min(spans.size(), kMaxSpans));
   std::map<std::uint32_t, Towards> ends;
   Ids ids;
@@ -45,7 +45,7 @@ void DeathSearch::at_the_ends_of(std::vector<Census::Span> spans) {
         ids.push_back(id);
       }
     };
-    for (const Census::Span& span : spans) {
+    for (const IdLayout::Span& span : spans) {
       add(span.lowest_id, Towards::newer);
       add(span.highest_id, Towards::older);
     }
@@ -64,9 +64,8 @@ std::uint64_t DeathSearch::in_slice(Sweep::Slice slice, const Filter& filter) {
       const Ledger::Record* judged = nullptr;
       for (bool is_wanted = true; slice.begin < end && ids.size() < kIdsAtOnce;
            ++slice.begin, ++record) {
-        // A filter looks only at what neighbours mostly share.
-        if (filter && (judged == nullptr || judged->group != record->group ||
-                       judged->parent != record->parent)) {
+        // A filter looks only at the owner, which neighbours mostly share.
+        if (filter && (judged == nullptr || judged->group != record->group)) {
           judged = &*record;
           is_wanted = filter(table, *record);
         }

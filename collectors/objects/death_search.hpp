@@ -16,7 +16,7 @@ class DeathSearch {
   // Goes back from the newest id, until the deaths have thinned out.
   void among_the_young(std::uint32_t newest);
   // A cache evicts its oldest objects, and a stack frees its newest.
-  void at_the_ends_of(std::vector<Census::Span> spans);
+  void at_the_ends_of(std::vector<IdLayout::Span> spans);
   // Gives how many had gone.
   std::uint64_t in_slice(Sweep::Slice slice, const Filter& filter = {});
   void everywhere(const Filter& filter = {}) { in_slice({0, size_}, filter); }

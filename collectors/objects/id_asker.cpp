@@ -16,7 +16,7 @@ void IdAsker::send(const Ids& ids, const nldev::ResourceVisitor& visit,
                    const std::function<void(std::uint32_t)>& gone) {
   const Context& context = reading_.context;
   for (std::size_t first = 0; first < ids.size() && !has_given_up_; first += kIdsAtOnce) {
-    if (&reading_.table == &nldev::kQpTable) pacer_.pause();
+    if (reading_.is_of(nldev::kQpTable)) pacer_.pause();
     const auto some = std::span(ids).subspan(first, std::min(kIdsAtOnce, ids.size() - first));
     has_given_up_ = !nldev::get_resources(context.host, reading_.device(), reading_.table, some,
                                           context.device.ports, visit, gone);

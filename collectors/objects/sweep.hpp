@@ -21,14 +21,14 @@ class Sweep {
     next_id_ = 0;
   }
 
-  Slice next_slice(const Ledger& ledger, Time now, Duration period) {
+  Slice next_slice(const Ledger& ledger, Time now, Duration period, std::size_t least) {
     const std::size_t size = ledger.records().size();
     const Duration passed = now - swept_at_;
     const Duration left = lap_began_ + period - swept_at_;
     Slice slice{passed < period ? ledger.position_of(next_id_) : 0, size};
     if (passed < left) {
       const double due = static_cast<double>(size - slice.begin) * (Seconds(passed) / left);
-      slice.end = std::min(size, slice.begin + std::max(kLeast, static_cast<std::size_t>(due) + 1));
+      slice.end = std::min(size, slice.begin + std::max(least, static_cast<std::size_t>(due) + 1));
     }
     if (slice.end == size) {
       start_again(now);
@@ -40,8 +40,6 @@ class Sweep {
   }
 
  private:
-  static constexpr std::size_t kLeast = 256;
-
   Time lap_began_;
   Time swept_at_;
   std::uint32_t next_id_ = 0;

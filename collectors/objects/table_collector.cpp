@@ -2,8 +2,8 @@
 
 #include "base/addresses.hpp"
 #include "collectors/backoff.hpp"
-#include "collectors/objects/change_reader.hpp"
-#include "collectors/objects/motion_watch.hpp"
+#include "collectors/objects/qp_watch.hpp"
+#include "collectors/objects/table_reader.hpp"
 #include "collectors/processes/proc_reader.hpp"
 #include "collectors/registry.hpp"
 #include "netlink/statistics.hpp"
@@ -117,7 +117,7 @@ class TableCollector : public Collector {
     std::uint32_t without_id = 0;
     Ids paged_on_demand;
     std::vector<ConnectedQps> connected;
-    motion_.begin_walk();
+    qps_.begin_walk();
     const auto take = [&](const nldev::Resource& resource, Time now) {
       Object object = object_of(table_, resource);
       object.id = resource.id ? *resource.id : without_id++;
@@ -131,7 +131,7 @@ class TableCollector : public Collector {
         }
       }
       if (resource.is_paged_on_demand) paged_on_demand.push_back(object.id);
-      motion_.observe(resource);
+      if (&table_ == &nldev::kQpTable) qps_.observe(resource);
       note_peer(resource, object, connected);
       return walk.observe(object, now);
     };
@@ -146,21 +146,20 @@ class TableCollector : public Collector {
     const auto refreshed = context.proc.refresh(context.store->processes(), context.processes);
     if (!refreshed) return fail(refreshed.error());
     Report report{.wanted = walk.finish({read->unseen, reading.count(), table_.max_id})};
-    reader_.note_finished(reading);
+    reader_.note_finished();
     context.store->note_peers(connected);
     if (&table_ == &nldev::kQpTable) {
-      report.found = walk.with_table([&, now = context.host.now()](ObjectTable& table) {
-        return motion_.end_walk(table, now);
-      });
+      report.found = walk.with_table(
+          [&, now = context.host.now()](ObjectTable& table) { return qps_.end_walk(table, now); });
     }
-    report.is_next_run_cheap = reader_.will_read_by_change();
+    report.is_next_run_cheap = reader_.will_be_cheap();
     if (read->problem) report.problems.push_back(*read->problem);
     if (!counted) note_problem(report, counted.error());
     return report;
   }
 
   Ids ids_to_read(const TraceLog::Births& births) const {
-    Ids ids = motion_.samples();
+    Ids ids = qps_.ids_to_read();
     for (const auto& [id, birth] : births) ids.push_back(id);
     std::ranges::sort(ids);
     ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
@@ -182,8 +181,8 @@ class TableCollector : public Collector {
   }
 
   const nldev::Table& table_;
-  ChangeReader reader_;
-  MotionWatch motion_;
+  TableReader reader_;
+  QpWatch qps_;
   Backoff backoff_;
   Ids paged_on_demand_;
 };

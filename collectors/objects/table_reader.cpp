@@ -1,231 +1,146 @@
 #include "collectors/objects/table_reader.hpp"
 
-#include <algorithm>
-#include <set>
-
-#include "collectors/objects/pacer.hpp"
+#include "collectors/objects/id_walk.hpp"
 
 namespace rdma {
 namespace {
 
-// After this many absent ids in a row, probing stops and reads the count again.
-constexpr std::size_t kShortGap = 512;
+// Each QP costs a firmware command, so only this many are read in every scrape.
+constexpr std::uint64_t kFewQps = 100;
+// A QP without a port can be replaced by another such QP, which only a dump shows.
+constexpr int kSweepsBetweenDumps = 12;
+// A long-lived object could be among those that a walk misses, so a complete walk must follow. That
+// may need a dump, whose cost grows quadratically, so one short walk in a row is allowed per this
+// many objects.
+constexpr std::uint64_t kObjectsForAShortWalk = 10'000;
 
-class TableReader {
- public:
-  TableReader(const TableReading& reading, WalkHints& hints, bool must_dump)
-      : reading_(reading), hints_(hints), must_dump_(must_dump) {}
+Duration sweep_period(const TableReading& reading) {
+  const SweepPeriods& periods = reading.context.settings.sweeps;
+  if (reading.is_of(nldev::kMrTable)) return periods.mrs;
+  if (!reading.is_of(nldev::kQpTable)) return periods.states;
+  const auto qps = static_cast<Duration::rep>(reading.count().value_or(0));
+  return std::max(periods.states, qps * periods.least_for_a_qp);
+}
 
-  Result<WalkOutcome> read() {
-    const std::size_t limit = context_.settings.max_objects;
-    Result<void> read;
-    if (expected_.value_or(0) <= limit) {
-      read = is_large(expected_.value_or(0)) && !must_dump_ ? read_large() : read_whole_dump();
-    }
-    if (std::max(expected_.value_or(0), objects_) > limit) {
-      return fail(Reason::limit,
-                  "more than " + std::to_string(limit) + " objects (--limit.objects)");
-    }
-    if (!read) return fail(read.error());
-    hints_ = {fell_short_ ? hints_.short_walks_left - 1 : objects_ / kObjectsForAShortWalk,
-              last_unaskable_, true};
-    return outcome_;
-  }
+// A sweep reads more only where it must to keep its period.
+std::size_t usual_slice(const TableReading& reading) {
+  if (!reading.is_of(nldev::kQpTable)) return 256;
+  return std::clamp<std::size_t>(reading.count().value_or(0) / 16, 64, 240);
+}
 
- private:
-  bool can_ask_by_id() const { return table_.ids == nldev::Table::Ids::kernels; }
-  bool is_large(std::uint64_t objects) const {
-    return can_ask_by_id() && objects > context_.settings.max_dumped_objects;
-  }
-  bool adds_up() const { return expected_ && objects_ >= *expected_; }
+bool is_large(const TableReading& reading, std::uint64_t objects) {
+  return objects > reading.context.settings.max_dumped_objects;
+}
 
-  Result<void> read_whole_dump() {
-    std::size_t datagrams = 0;
-    bool is_cut_short = false;
-    auto dumped = dump([&] {
-      ++datagrams;
-      is_cut_short = !expected_ && is_large(objects_);
-      return !is_cut_short;
-    });
-    if (!dumped) return dumped;
-    if (is_cut_short) return read_large_without_count();
-    // A dump can skip objects between two datagrams, so query the missing ids before dropping them.
-    if (datagrams <= 1 || (!can_ask_by_id() && objects_ == expected_)) {
-      outcome_.unseen = WalkEnd::Unseen::are_gone;
-    }
-    if (can_ask_by_id()) std::ignore = confirm_known();
-    return {};
-  }
+bool has_kernels_ids(const TableReading& reading) {
+  return reading.table.ids == nldev::Table::Ids::kernels;
+}
 
-  Result<void> read_large() {
-    // The first datagram is cheap, and shows where the ids begin, also after they have wrapped.
-    auto head = dump([this] { return last_id_ < hints_.last_unaskable; });
-    if (!head) return head;
-    const std::optional<std::uint32_t> end_of_head = last_id_;
-    if (end_of_head && confirm_known() && find_new(*end_of_head).value_or(false)) return {};
-    return dump([this] { return !adds_up(); });
-  }
-
-  // The summary failed, and the table is too large to dump. Nothing can prove that a walk by id
-  // found every object, so it is only trusted to update an earlier, complete one.
-  Result<void> read_large_without_count() {
-    outcome_.problem = {Reason::failed,
-                        "the table is too large to dump, and the summary that would verify a walk "
-                        "by id has failed"};
-    if (!hints_.has_walked) return fail(*outcome_.problem);
-    std::uint32_t top = std::max(highest_known(), last_id_.value_or(0));
-    return confirm_known().and_then([&] { return probe(top, kShortGap); });
-  }
-
-  std::uint32_t highest_known() {
-    return walk_.with_ledger([](const Ledger& ledger) {
-      return ledger.records().empty() ? 0 : ledger.records().back().id;
-    });
-  }
-
-  // Ids are handed out in rising order, so new objects lie above the highest known one. The
-  // summary's count shows when all have been found.
-  Result<bool> find_new(std::uint32_t end_of_head) {
-    std::uint32_t top = std::max(highest_known(), end_of_head);
-    const bool head_is_apart = top != end_of_head;
-    auto probed = probe(top, kShortGap);
-    if (probed && !adds_up() && head_is_apart) probed = probe(end_of_head, kShortGap);
-    if (!probed) return fail(probed.error());
-    if (adds_up()) return true;
-    const std::optional<std::uint64_t> least = least_of_changing_counts();
-    const bool is_nearly_whole = *expected_ - objects_ <= *expected_ / kChurnTolerance;
-    if (least && is_nearly_whole && try_to_fall_short()) return true;
-    // The count also falls when objects that this walk has seen are freed, so check those.
-    const bool has_shrunk_enough = least && *least <= objects_;
-    if (has_shrunk_enough && seen_objects_remain(*least)) return true;
-    // After this many misses the ids are too sparse, and a dump is cheaper.
-    probed = probe(top, 2 * *expected_);
-    if (!probed) return fail(probed.error());
-    return adds_up() || (has_shrunk_enough && try_to_fall_short());
-  }
-
-  // Asks for the ids above `last`, and moves it on, until the count adds up or there is a gap of
-  // `max_gap`. Ids wrap around as the kernel's do.
-  Result<void> probe(std::uint32_t& last, std::size_t max_gap) {
-    std::vector<std::uint32_t> ids;
-    const std::uint64_t max_probes = kMaxProbes * expected_.value_or(objects_);
-    for (std::size_t gap = 0; !adds_up() && gap < max_gap && probed_ < max_probes;) {
-      ids.clear();
-      walk_.with_ledger([&](const Ledger& ledger) {
-        for (std::size_t step = 0; step < kIdsAtOnce; ++step) {
-          if (!ledger.has_seen(++last)) ids.push_back(last);
-        }
-      });
-      const std::uint64_t before = objects_;
-      if (auto asked = ask(ids); !asked) return asked;
-      gap = objects_ > before ? 0 : gap + kIdsAtOnce;
-      probed_ += kIdsAtOnce;
-    }
-    return {};
-  }
-
-  // Absent if the summary's count has not changed, or cannot be read.
-  std::optional<std::uint64_t> least_of_changing_counts() {
-    std::optional<std::uint64_t> least;
-    for (int recount = 0; recount < kRecounts && least.value_or(*expected_) > objects_; ++recount) {
-      const auto count = reading_.count_again();
-      if (!count) break;
-      if (*count != *expected_) least = std::min(least.value_or(*count), *count);
-    }
-    return least;
-  }
-
-  bool try_to_fall_short() {
-    fell_short_ = hints_.short_walks_left > 0;
-    return fell_short_;
-  }
-
-  // An object that existed both before and after a count was part of that count.
-  bool seen_objects_remain(std::uint64_t at_least) {
-    std::uint64_t remaining = objects_;
-    for (std::size_t position = 0; remaining >= at_least;) {
-      const std::vector<std::uint32_t> ids = walk_.with_ledger(
-          [&](const Ledger& ledger) { return ledger.next_seen(position, kIdsAtOnce); });
-      if (ids.empty()) return true;
-      std::set<std::optional<std::uint32_t>> found;
-      const auto asked = nldev::get_resources(
-          host_, device_, table_, ids, context_.device.ports,
-          [&](const nldev::Resource& resource) { found.insert(resource.id); },
-          [](std::uint32_t) {});
-      if (!asked) return false;
-      remaining -= ids.size() - found.size();
-    }
-    return false;
-  }
-
-  Result<void> confirm_known() {
-    for (std::size_t position = 0;;) {
-      const auto ids = walk_.with_ledger(
-          [&](const Ledger& ledger) { return ledger.next_unseen(position, kIdsAtOnce); });
-      if (ids.empty()) return {};
-      if (auto asked = ask(ids); !asked) return asked;
-    }
-  }
-
-  Result<void> ask(std::span<const std::uint32_t> ids) {
-    now_.reset();
-    return nldev::get_resources(
-        host_, device_, table_, ids, context_.device.ports,
-        [this](const nldev::Resource& resource) { take(resource); },
-        [this](std::uint32_t id) {
-          walk_.with_ledger([id](Ledger& ledger) { ledger.mark_gone(id); });
-        });
-  }
-
-  Result<void> dump(const std::function<bool()>& wants_more) {
-    Pacer pacer(host_);
-    now_.reset();
-    return nldev::dump_resources(
-        host_, device_, table_, [this](const nldev::Resource& r) { take(r); },
-        [&] {
-          if (!wants_more() || objects_ > context_.settings.max_objects) return false;
-          pacer.pause();
-          now_.reset();
-          return true;
-        });
-  }
-
-  void take(const nldev::Resource& resource) {
-    if (!now_) now_ = host_.now();
-    last_id_ = resource.id;
-    // The kernel gives some objects only in a dump, such as a wildcard cm_id.
-    if (table_.by_id == nldev::Table::ById::with_port && !resource.port) {
-      last_unaskable_ = std::max(last_unaskable_, resource.id);
-    }
-    if (reading_.take(resource, *now_)) ++objects_;
-  }
-
-  const TableReading& reading_;
-  WalkHints& hints_;
-  const bool must_dump_;
-  const Context& context_ = reading_.context;
-  const nldev::Table& table_ = reading_.table;
-  ObjectStore::Walk& walk_ = reading_.walk;
-  Host& host_ = context_.host;
-  const std::uint32_t device_ = reading_.device();
-  std::optional<Time> now_;  // read once for each batch
-  const std::optional<std::uint64_t> expected_ = reading_.count();
-  std::optional<std::uint32_t> last_id_;
-  std::optional<std::uint32_t> last_unaskable_;
-  std::uint64_t objects_ = 0;
-  std::uint64_t probed_ = 0;
-  bool fell_short_ = false;
-  WalkOutcome outcome_;
-};
+Failure too_many_objects(std::size_t limit) {
+  return fail(Reason::limit, "more than " + std::to_string(limit) + " objects (--limit.objects)");
+}
 
 }  // namespace
 
-Result<WalkOutcome> read_whole_table(const TableReading& reading, WalkHints& hints) {
-  return TableReader(reading, hints, false).read();
+Result<WalkOutcome> TableReader::read(const TableReading& reading, const Ids& ids) {
+  const bool was_in_step = std::exchange(is_in_step_, false);
+  const std::size_t limit = reading.context.settings.max_objects;
+  const std::uint64_t count = reading.count().value_or(0);
+  if (count > limit) return too_many_objects(limit);
+  was_large_ = is_large(reading, count);
+  const bool is_of_qps = reading.is_of(nldev::kQpTable);
+  can_read_by_change_ =
+      sweep_period(reading) > Duration() && (was_large_ || (is_of_qps && count > kFewQps));
+  const QpChange change =
+      is_of_qps && can_read_by_change_ ? qp_signs_.compare(reading) : QpChange::possible;
+
+  const Time began = reading.context.host.now();
+  const bool tries_changes = can_read_by_change_ && was_in_step;
+  if (tries_changes && (was_large_ || change == QpChange::none) && !is_dump_due(reading)) {
+    if (read_changes(reading, ids, change)) return WalkOutcome{WalkEnd::Unseen::are_unchanged};
+    reading.walk.start_again();
+  }
+  TableDump dump(reading);
+  const bool is_by_id =
+      was_large_ && !tries_changes && (has_kernels_ids(reading) || can_read_by_change_);
+  auto outcome = is_by_id ? read_all_by_id(reading, dump) : dump_all(reading, dump);
+  if (reading.seen() > limit) return too_many_objects(limit);
+  if (!outcome) return outcome;
+  last_without_port_ = dump.last_without_port();
+  read_whole_at_ = began;
+  sweep_.start_again(began);
+  if (can_read_by_change_) {
+    reading.walk.with_ledger(
+        [&](const Ledger& ledger) { expected_.start_again(ledger, reading.table.max_id); });
+  }
+  return outcome;
 }
 
-Result<WalkOutcome> dump_whole_table(const TableReading& reading, WalkHints& hints) {
-  return TableReader(reading, hints, true).read();
+bool TableReader::is_dump_due(const TableReading& reading) const {
+  const Duration since = reading.context.host.now() - read_whole_at_;
+  return reading.is_of(nldev::kQpTable) && reading.layout()->has_objects_without_port &&
+         since / kSweepsBetweenDumps >= reading.context.settings.sweeps.states;
+}
+
+void TableReader::note_complete(const TableReading& reading, bool has_fallen_short) {
+  short_walks_left_ = has_fallen_short ? short_walks_left_ - 1
+                                       : reading.count().value_or(0) / kObjectsForAShortWalk;
+  has_walked_ = true;
+}
+
+bool TableReader::read_changes(const TableReading& reading, const Ids& ids, QpChange change) {
+  const Time now = reading.context.host.now();
+  const Sweep::Slice slice = reading.walk.with_ledger([&](const Ledger& ledger) {
+    return sweep_.next_slice(ledger, now, sweep_period(reading), usual_slice(reading));
+  });
+  IdWalk walk(reading, expected_, short_walks_left_ > 0);
+  if (!walk.read_changes(ids, slice, change)) return false;
+  note_complete(reading, walk.has_fallen_short());
+  return true;
+}
+
+Result<WalkOutcome> TableReader::read_all_by_id(const TableReading& reading, TableDump& dump) {
+  // The first datagram is cheap, and shows where the ids begin, also after they have wrapped.
+  auto dumped = dump.read_while([&] { return dump.last_id() < last_without_port_; });
+  if (!dumped) return fail(dumped.error());
+  IdWalk walk(reading, expected_, short_walks_left_ > 0);
+  const std::optional<std::uint32_t> end_of_head = dump.last_id();
+  if (!end_of_head || !walk.read_all(*end_of_head)) {
+    dumped = dump.read_while([&] { return reading.seen() < reading.count(); });
+    if (!dumped) return fail(dumped.error());
+  }
+  note_complete(reading, walk.has_fallen_short());
+  return WalkOutcome();
+}
+
+Result<WalkOutcome> TableReader::dump_all(const TableReading& reading, TableDump& dump) {
+  const std::optional<std::uint64_t> count = reading.count();
+  bool is_cut_short = false;
+  const auto dumped = dump.read_while([&] {
+    is_cut_short = !count && has_kernels_ids(reading) && is_large(reading, reading.seen());
+    return !is_cut_short;
+  });
+  if (!dumped) return fail(dumped.error());
+  WalkOutcome outcome;
+  if (is_cut_short) {
+    // Without a count, a walk by id is trusted only to update an earlier, complete one.
+    outcome.problem = {Reason::failed,
+                       "the table is too large to dump, and the summary that would verify a walk "
+                       "by id has failed"};
+    if (!has_walked_ || !IdWalk(reading, expected_, false).read_all_without_count())
+      return fail(*outcome.problem);
+    return outcome;
+  }
+  if (dump.datagrams() <= 1 || (!has_kernels_ids(reading) && reading.seen() == count)) {
+    outcome.unseen = WalkEnd::Unseen::are_gone;
+  }
+  // A dump can skip objects between two datagrams, so ask for the missing ids before dropping them.
+  if (has_kernels_ids(reading)) {
+    IdAsker asker(reading, [](const ObjectTable&, const Ledger::Record&) { return false; });
+    DeathSearch(reading, asker).everywhere();
+  }
+  note_complete(reading, false);
+  return outcome;
 }
 
 }  // namespace rdma

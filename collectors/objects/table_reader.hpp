@@ -1,27 +1,45 @@
 #pragma once
 
-#include "collectors/objects/table_reading.hpp"
+#include "collectors/objects/birth_probe.hpp"
+#include "collectors/objects/qp_signs.hpp"
+#include "collectors/objects/sweep.hpp"
+#include "collectors/objects/table_dump.hpp"
 
 namespace rdma {
-
-// What one walk of a table passes on to the next.
-struct WalkHints {
-  // How many more walks may miss a few objects of a changing table. The first may miss none.
-  std::uint64_t short_walks_left = 0;
-  // The highest id that the kernel gives only in a dump, and not when asked for it.
-  std::optional<std::uint32_t> last_unaskable;
-  bool has_walked = false;
-};
 
 struct WalkOutcome {
   WalkEnd::Unseen unseen = WalkEnd::Unseen::may_be_skipped;
   std::optional<Error> problem;
 };
 
-// Reads every object, by dump or by id, whichever is cheaper. Captures hold the answers to exactly
-// these requests, so a change to them needs a new format.
-Result<WalkOutcome> read_whole_table(const TableReading& reading, WalkHints& hints);
-// For a table that asking by id has failed on.
-Result<WalkOutcome> dump_whole_table(const TableReading& reading, WalkHints& hints);
+// Reads one table in walk after walk, and chooses each time between a dump and asking by id.
+// docs/performance.md explains the method and what may be stale.
+class TableReader {
+ public:
+  // `ids` are asked for in any case, such as those that tracing has seen handed out.
+  Result<WalkOutcome> read(const TableReading& reading, const Ids& ids);
+  // Call it once the walk has been finished. Otherwise the next one reads the whole table.
+  void note_finished() { is_in_step_ = can_read_by_change_; }
+  bool will_be_cheap() const { return is_in_step_ && was_large_; }
+
+ private:
+  bool read_changes(const TableReading& reading, const Ids& ids, QpChange change);
+  Result<WalkOutcome> read_all_by_id(const TableReading& reading, TableDump& dump);
+  Result<WalkOutcome> dump_all(const TableReading& reading, TableDump& dump);
+  bool is_dump_due(const TableReading& reading) const;
+  void note_complete(const TableReading& reading, bool has_fallen_short);
+
+  ExpectedIds expected_;
+  Sweep sweep_;
+  QpSigns qp_signs_;
+  Time read_whole_at_;
+  std::optional<std::uint32_t> last_without_port_;
+  // How many more walks may miss a few objects of a changing table. The first may miss none.
+  std::uint64_t short_walks_left_ = 0;
+  bool has_walked_ = false;
+  bool was_large_ = false;
+  bool can_read_by_change_ = false;
+  bool is_in_step_ = false;  // the ledger holds a finished walk that the next can build on
+};
 
 }  // namespace rdma

@@ -22,8 +22,8 @@ class WorkBudget {
     rest_until_ = Time::min();
     if (cost <= kFreeWork) return;
     owed_until_ = std::max(owed_until_, began) + work + rest_after(cost);
-    // Resting would hold back cheap runs for nothing, so a few costly ones go on credit.
-    rest_until_ = owed_until_ - (is_next_run_cheap ? kRunsOnCredit * 10 * cost : Duration());
+    // Resting would hold back cheap runs for nothing, so two costly ones are allowed first.
+    rest_until_ = owed_until_ - (is_next_run_cheap ? kRunsBeforeARest * 10 * cost : Duration());
   }
 
   static Duration rest_after(Duration cost) { return cost > kFreeWork ? 9 * cost : Duration(); }
@@ -34,7 +34,7 @@ class WorkBudget {
   static constexpr Duration kFreeWork = std::chrono::seconds(1);
   static constexpr Duration kMaxHangCharge = std::chrono::minutes(1);
 
-  static constexpr int kRunsOnCredit = 2;
+  static constexpr int kRunsBeforeARest = 2;
 
   Time owed_until_ = Time::min();
   Time rest_until_ = Time::min();

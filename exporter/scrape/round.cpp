@@ -8,11 +8,11 @@ constexpr Duration kCheckInterval = std::chrono::milliseconds(25);
 }  // namespace
 
 void Round::add(Target& target, const CollectorSpec& spec,
-                const std::shared_ptr<const Subject>& subject) {
+                const std::shared_ptr<const Subject>& subject, Duration reusable_for) {
   const auto slot = target.slots->find(&spec);
   if (slot == target.slots->end() || target.outcomes.contains(&spec)) return;
   waits_.push_back({&target, &spec, slot->second.get(),
-                    slot->second->request(pass_, subject, lanes_.of(spec.lane))});
+                    slot->second->request(pass_, subject, lanes_.of(spec.lane), reusable_for)});
 }
 
 Time Round::give_up_time(const Wait& wait, const Patience& patience) const {

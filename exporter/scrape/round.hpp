@@ -39,8 +39,8 @@ class Round {
       : pass_(std::move(pass)), lanes_(lanes), host_(host) {}
 
   // Does nothing if the collector does not apply to the target, or has an outcome there already.
-  void add(Target& target, const CollectorSpec& spec,
-           const std::shared_ptr<const Subject>& subject);
+  void add(Target& target, const CollectorSpec& spec, const std::shared_ptr<const Subject>& subject,
+           Duration reusable_for = {});
   bool is_empty() const { return waits_.empty(); }
   // Leaves an outcome in each target, finished or not.
   void wait(const Patience& patience);

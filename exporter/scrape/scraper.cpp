@@ -6,12 +6,14 @@ namespace {
 // A scrape that comes later than this into a pass starts its own, so that its totals are fresh.
 constexpr Duration kJoinWindow = std::chrono::seconds(1);
 
+constexpr Duration kCountersReusedFor = std::chrono::seconds(30);
+
 // When each stage ends at the latest, in hundredths of the timeout. The rest is for the reply.
 constexpr int kDiscoveryEnds = 30;
 constexpr int kEventsEnd = 35;
 constexpr int kTotalsEnd = 45;
-constexpr int kLimitsEnd = 50;
-constexpr int kTablesEnd = 70;
+constexpr int kTablesBegin = 55;
+constexpr int kTablesEnd = 72;
 constexpr int kWantedEnd = 82;
 constexpr int kProcessesEnd = 90;
 
@@ -49,7 +51,7 @@ class Scraper::Scrape {
     gathered_.devices = scraper_.inventory_.devices(gathered_.host);
     run_stage(Stage::events, kEventsEnd);
     run_stage(Stage::totals, kTotalsEnd);
-    run_stage(Stage::limits, kLimitsEnd);
+    run_stage(Stage::before_tables, kTablesBegin);
     run_stage(Stage::tables, kTablesEnd);
     run_wanted();
     run_stage(Stage::processes, kProcessesEnd);
@@ -58,15 +60,24 @@ class Scraper::Scrape {
 
  private:
   static std::shared_ptr<const Subject> subject_of(const Target& target) {
-    return std::make_shared<Subject>(
-        Subject{target.device, target.store, target.served(collector::kSummary), target.adapter});
+    return std::make_shared<Subject>(Subject{target.device, target.store,
+                                             target.served(collector::kSummary), target.adapter,
+                                             target.fresh(collector::kHwCounters)});
+  }
+
+  // The driver's counters are not among these. They are cheap, and tell of fatal errors.
+  Duration reusable_for(const CollectorSpec& spec) const {
+    const bool is_costly = spec.name == collector::kPortCounters ||
+                           spec.name == collector::kNetdev || spec.name == kCounterSets;
+    return request_.reuses_counters && is_costly && !scraper_.config_.is_replay ? kCountersReusedFor
+                                                                                : Duration();
   }
 
   void run_stage(Stage stage, int ends) {
     const auto start = [&](Target& target) {
       const auto subject = subject_of(target);
       for (const CollectorSpec* spec : to_run_) {
-        if (spec->stage == stage) round_.add(target, *spec, subject);
+        if (spec->stage == stage) round_.add(target, *spec, subject, reusable_for(*spec));
       }
     };
     if (stage < Stage::totals || stage == Stage::processes) {

@@ -27,6 +27,7 @@ struct ScrapeRequest {
   bool outwaits_slow_runs = false;
   ErrorCounts rendering_errors;  // so that they are judged too
   bool lists_connections = false;
+  bool reuses_counters = false;  // takes the costly ones from a recent scrape
 };
 
 // Takes a scrape through its stages. Workers make every call into a driver, and the calling thread

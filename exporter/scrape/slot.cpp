@@ -28,10 +28,15 @@ Slot::Slot(const CollectorSpec& spec, const SlotEnvironment& environment)
       faults_(environment.log, spec.name) {}
 
 Slot::Ticket Slot::request(const std::shared_ptr<Pass>& pass,
-                           std::shared_ptr<const Subject> subject, WorkerPool& pool) {
+                           std::shared_ptr<const Subject> subject, WorkerPool& pool,
+                           Duration reusable_for) {
   const std::lock_guard lock(mutex_);
   const Time now = environment_.host->now();
   device_ = subject->device.name;
+  if (report_ && !failure_ &&
+      now - report_began_ < std::min(reusable_for, environment_.max_age / 2)) {
+    return {runs_finished_, submitted_, {}, pass->began};
+  }
   const bool may_run = is_always_fresh(spec_) || budget_.allows_run(now);
   if (!running_ && last_pass_ < pass->number && may_run) {
     auto host = subject->device.host ? subject->device.host : environment_.host;
@@ -53,7 +58,7 @@ Slot::Ticket Slot::request(const std::shared_ptr<Pass>& pass,
                 std::move(adapter));
   }
   last_pass_ = std::max(last_pass_, pass->number);
-  Ticket ticket{runs_finished_ + (running_ ? 1 : 0), submitted_, {}};
+  Ticket ticket{runs_finished_ + (running_ ? 1 : 0), submitted_, {}, pass->began};
   if (duration_ && !failure_ && held_at(now) && !is_always_fresh(spec_) &&
       !report_->is_next_run_cheap) {
     // A hang in the last run says nothing about how long this one will take.
@@ -75,7 +80,8 @@ void Slot::run(Pass& pass, const Subject& subject, MeteredHost& meter, const Gua
         {meter, environment_.settings, pass.proc, environment_.model.processes(), subject.device,
          subject.store.get(),
          subject.summary ? &std::get<Totals>(subject.summary->found).summary : nullptr,
-         environment_.model.trace(), subject.adapter.get()});
+         environment_.model.trace(), subject.adapter.get(),
+         subject.counters ? std::get_if<Counters>(&subject.counters->found) : nullptr});
   } catch (const std::bad_alloc&) {
     result = fail(Reason::failed, "the exporter is out of memory");
   } catch (const std::exception& error) {
@@ -176,6 +182,7 @@ Outcome Slot::outcome(const Ticket& ticket) {
   } else {
     outcome.served = report_;
     outcome.age = now - report_began_;
+    outcome.is_fresh = report_began_ >= ticket.pass_began;
     outcome.success = !report_->is_incomplete;
   }
   const bool is_newly_late = late && !std::exchange(lateness_recorded_, true);

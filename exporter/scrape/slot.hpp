@@ -38,6 +38,7 @@ struct Outcome {
   std::optional<Duration> duration;
   Duration age{};  // of what is served
   ErrorCounts errors;
+  bool is_fresh = false;  // what is served was read during this pass
 };
 
 // What all slots share.
@@ -59,13 +60,15 @@ class Slot : public std::enable_shared_from_this<Slot> {
     Time submitted;
     // Absent where the slot has no result to fall back on.
     std::optional<Time> expected_end;
+    Time pass_began;
   };
 
   Slot(const CollectorSpec& spec, const SlotEnvironment& environment);
 
-  // Starts a run, unless one is under way, this pass has had one, or the collector is throttled.
+  // Starts a run, unless one is under way, this pass has had one, the collector is throttled, or
+  // its last result is younger than `reusable_for`.
   Ticket request(const std::shared_ptr<Pass>& pass, std::shared_ptr<const Subject> subject,
-                 WorkerPool& pool);
+                 WorkerPool& pool, Duration reusable_for);
   // True once the ticket's run has finished.
   bool wait_for(const Ticket& ticket, Duration at_most);
   Time last_progress();

@@ -20,6 +20,12 @@ struct Target {
     const auto outcome = outcomes.find(find_collector(collector));
     return outcome != outcomes.end() ? outcome->second.served : nullptr;
   }
+  // The same, but also null if the result is from an earlier scrape or lacks a part.
+  ReportRef fresh(std::string_view collector) const {
+    const auto outcome = outcomes.find(find_collector(collector));
+    if (outcome == outcomes.end() || !outcome->second.is_fresh) return nullptr;
+    return outcome->second.served->problems.empty() ? outcome->second.served : nullptr;
+  }
 };
 
 }  // namespace rdma

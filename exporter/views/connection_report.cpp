@@ -25,8 +25,7 @@ void add_rows(const DeviceView& device, const Holder& holder, Time now, Connecti
     for (const auto& [state, count] : qps)
       row.qps.push_back({state ? nldev::qp_state_name(state) : "DEVX", count});
     if (motion != device.motions.end() && motion->second.has_moved)
-      row.still_seconds =
-          std::floor(std::max(Seconds(now - motion->second.still_since).count(), 0.0));
+      row.still_seconds = std::floor(Seconds(motion->second.still_for(now)).count());
     report.connections.push_back(std::move(row));
   }
 }

@@ -4,7 +4,7 @@
 
 namespace rdma {
 
-// When growth is said to reach a limit. docs/leak-method.md explains the rules.
+// When growth is said to reach a limit. docs/leaks.md explains the rules.
 struct ForecastPolicy {
   // A limit is not watched below this share of it, which spares nearly all of them.
   double share_worth_watching = 0.02;

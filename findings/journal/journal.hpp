@@ -104,7 +104,7 @@ struct Journal {
   // Drops what is too old and, beyond its size, from the user who has the most.
   void trim();
 
-  // docs/state.md has the format.
+  // docs/formats.md has the format.
   std::string save() const;
   static Result<Journal> load(std::string_view bytes);
 };

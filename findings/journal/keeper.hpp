@@ -48,7 +48,7 @@ class JournalKeeper {
   // workloads.cpp
   void note_workloads(const JudgedView& view);
   void note_workload(const WorkloadView& workload);
-  void note_holder(const DeviceView& device, const Holder& holder);
+  void note_holder(const DeviceView& device, const Holder& holder, Time now);
   void note_blind_spots(const JudgedView& view, std::uint64_t pause);
   void note_ends(const JudgedView& view);
   void note_kills(const JudgedView& view);

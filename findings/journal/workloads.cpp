@@ -52,7 +52,7 @@ bool sees_owners_on(const std::string& name, const HostView& view) {
 
 }  // namespace
 
-void JournalKeeper::note_holder(const DeviceView& device, const Holder& holder) {
+void JournalKeeper::note_holder(const DeviceView& device, const Holder& holder, Time now) {
   Account& account = account_of(printable(holder.owner.workload_name()), &holder.owner);
   account.devices.insert(device.name);
   account.has_more_peers = account.has_more_peers || holder.has_more_connections;
@@ -63,8 +63,8 @@ void JournalKeeper::note_holder(const DeviceView& device, const Holder& holder) 
   }
   if (const auto motion = device.motions.find(holder.owner.id);
       motion != device.motions.end() && motion->second.has_moved)
-    account.still_since =
-        std::max(account.still_since.value_or(0), whole_seconds(motion->second.still_since));
+    account.still_since = std::max(account.still_since.value_or(0),
+                                   whole_seconds(now - motion->second.still_for(now)));
 }
 
 void JournalKeeper::note_workload(const WorkloadView& workload) {
@@ -103,7 +103,7 @@ void JournalKeeper::note_workloads(const JudgedView& view) {
     for (const Holder& holder : device.holders) {
       const OwnerId& id = holder.owner.id;
       if (!id.is_unnamed() && id.module != "ib_core" && holder.holds_objects())
-        note_holder(device, holder);
+        note_holder(device, holder, view.now);
     }
   }
 }

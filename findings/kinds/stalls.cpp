@@ -8,7 +8,7 @@ namespace {
 constexpr double kSecondsWhenStopped = 10;
 
 struct Stillness {
-  Time since = Time::min();
+  Duration length = Duration::max();
   bool has_moved = false;
   const Owner* any = nullptr;
   const Owner* stopped = nullptr;
@@ -25,7 +25,7 @@ std::map<std::string, Stillness> stillness_by_workload(const HostView& view) {
       if (holder == nullptr) continue;
       const Owner& owner = holder->owner;
       Stillness& one = all[owner.workload_name()];
-      one.since = std::max(one.since, motion.still_since);
+      one.length = std::min(one.length, motion.still_for(view.now));
       one.has_moved = one.has_moved || motion.has_moved;
       if (one.any == nullptr) one.any = &owner;
       if (owner.state == 'T' || owner.state == 't') one.stopped = &owner;
@@ -37,7 +37,7 @@ std::map<std::string, Stillness> stillness_by_workload(const HostView& view) {
 
 void find_still_jobs(Inquiry& inquiry) {
   for (const auto& [workload, one] : stillness_by_workload(inquiry.view)) {
-    const double seconds = Seconds(inquiry.view.now - one.since).count();
+    const double seconds = Seconds(one.length).count();
     // A process that is stopped explains it, whether or not the QPs were ever seen to move.
     if (one.stopped != nullptr ? seconds < std::min(kSecondsWhenStopped, inquiry.threshold)
                                : !one.has_moved || seconds < inquiry.threshold)

@@ -7,7 +7,7 @@
 #include "model/leaks/level.hpp"
 #include "model/leaks/lifetimes.hpp"
 
-// Decides whether one owner leaks one kind of object. docs/leak-method.md explains the method. All
+// Decides whether one owner leaks one kind of object. docs/leaks.md explains the method. All
 // times are in seconds.
 namespace rdma {
 

@@ -4,7 +4,7 @@
 
 namespace rdma {
 
-// Every figure that decides whether an owner leaks. docs/leak-method.md explains the rules. Times
+// Every figure that decides whether an owner leaks. docs/leaks.md explains the rules. Times
 // are in windows.
 struct LeakPolicy {
   // Which frees show what an owner normally does.

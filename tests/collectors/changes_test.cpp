@@ -1,6 +1,7 @@
 #include <random>
 
 #include "tests/support/model_kernel.hpp"
+#include "tests/support/wire.hpp"
 
 namespace rdma {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::uint8_t kReset = 0;
+constexpr std::uint8_t kReadyToSend = 3;
 constexpr std::uint8_t kError = 6;
 
 Sums without_zeros(Sums sums) {
@@ -88,10 +90,7 @@ TEST_CASE_METHOD(ChangingMrs, "A scrape asks for what has changed, and reads the
     free_run(0, 100);
     kernel.make(100, 100);
   }
-  SECTION("an old one goes, from a small owner beside a large one") {
-    kernel.pins_memory = GENERATE(true, false);
-    free_run(4100, 1);
-  }
+  SECTION("an old one goes, from a small owner beside a large one") { free_run(4100, 1); }
   SECTION("an owner exits") { kernel.exit(101, GENERATE(false, true)); }
   check_next_scrape();
   CHECK(host->requests_by_id < 1800);
@@ -100,17 +99,10 @@ TEST_CASE_METHOD(ChangingMrs, "A scrape asks for what has changed, and reads the
 }
 
 TEST_CASE_METHOD(ChangingMrs,
-                 "A birth beyond a gap shows at once, though an old death cancels it") {
+                 "Births beyond a gap show at once, unless as many old ones have gone") {
   kernel.burn(GENERATE(3000U, 90'000'000U));
-  SECTION("of another owner, in memory that is not pinned") {
-    kernel.pins_memory = false;
-    free_run(2000, 1);
-    kernel.make(101, 1);
-  }
-  SECTION("of the same owner") {
-    free_run(2000, 1);
-    kernel.make(100, 1, 8192);
-  }
+  free_run(2000, GENERATE(0U, 1U, 3U));
+  kernel.make(GENERATE(100U, 101U), 2, 8192);
   check_next_scrape();
 }
 
@@ -125,27 +117,16 @@ TEST_CASE_METHOD(ChangingMrs, "Gaps that recur are probed at once, and forgotten
   CHECK(host->requests_by_id < 1000);
 }
 
-TEST_CASE_METHOD(ChangingMrs, "What no figure betrays is found within the sweep's period") {
-  kernel.pins_memory = false;
+TEST_CASE_METHOD(ChangingMrs, "What the count does not show is found within the sweep's period") {
   const std::uint32_t id = kernel.ids().at(3900);
   SECTION("an MR that is registered again") { kernel.change(id, {100, kernel.at(id).pd, 8192}); }
   SECTION("an MR that is replaced beyond a gap") {
     kernel.free(id);
     kernel.burn(3000);
-    kernel.make(100, 1, 8192);
+    kernel.make(GENERATE(100U, 101U), 1, 8192);
   }
   for (int round = 0; round < 3; ++round) next_scrape(15min);
   check_next_scrape(15min);
-}
-
-TEST_CASE_METHOD(ChangingMrs, "Pinned memory that moves for other reasons is soon ignored") {
-  std::vector<bool> has_read_all;
-  for (int round = 1; round <= 4; ++round) {
-    host->files["proc/100/status"] = "Tgid:\t100\nVmPin:\t" + std::to_string(round) + " kB\n";
-    check_next_scrape();
-    has_read_all.push_back(host->objects_by_id >= 5000);
-  }
-  CHECK(has_read_all == std::vector<bool>{true, true, false, false});
 }
 
 TEST_CASE_METHOD(ChangingMrs, "Births during a scrape wait for the next, and cause no search") {
@@ -241,6 +222,79 @@ TEST_CASE_METHOD(ChangingQps, "A new QP without a port takes a dump, and only on
   }
 }
 
+// Its driver counts failed completions, as mlx5 does.
+struct QuietQps : Changing<nldev::kQpTable> {
+  explicit QuietQps(std::size_t count = 400) {
+    config.settings.max_dumped_objects = 10'000;
+    config.enabled.insert(find_collector("hw_counters"));
+    host->intercept = [this](const FakeHost::Asked& asked) -> std::optional<FakeHost::Datagrams> {
+      if (asked.command != RDMA_NLDEV_CMD_STAT_GET || !errors) return std::nullopt;
+      const std::string entry =
+          wire::text(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME, "req_cqe_error") +
+          wire::u64(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE, *errors);
+      return {{wire::data(
+          wire::attribute(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS,
+                          wire::attribute(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY, entry)))}};
+    };
+    kernel.reuses_ids = true;
+    kernel.make(100, count, 0, kReadyToSend);
+    check_next_scrape();
+  }
+
+  std::size_t qps_read() const { return host->objects_by_id + host->dumped_entries; }
+  void set_state(std::uint32_t id, std::uint8_t state) {
+    kernel.change(id, {kernel.at(id).pid, kernel.at(id).pd, 0, state});
+  }
+  std::optional<double> next_in(const char* state) {
+    return next_scrape().sum("rdma_process_qps", {{"state", state}});
+  }
+
+  std::optional<std::uint64_t> errors = 0;
+};
+
+TEST_CASE("Quiet QPs are read in slices, and all of them when a fatal counter moves") {
+  const auto [count, most] = GENERATE(table<std::size_t, std::size_t>({{400, 64}, {10'002, 240}}));
+  QuietQps scene(count);
+  for (int round = 0; round < 3; ++round) {
+    scene.check_next_scrape();
+    CHECK(scene.qps_read() <= most);
+  }
+  scene.set_state(scene.kernel.ids().at(count - 40), kError);
+  scene.errors = 1;
+  CHECK(scene.next_in("ERR") == 1);
+}
+
+TEST_CASE_METHOD(QuietQps, "QPs are all read while nothing can tell that they are quiet") {
+  SECTION("the counters fail") { errors.reset(); }
+  SECTION("a CQ has another user") {
+    host->add(device, nldev::kCqTable, 1, wire::u64(RDMA_NLDEV_ATTR_RES_USECNT, 2));
+  }
+  set_state(kernel.ids().at(300), kError);
+  CHECK(next_in("ERR") == 1);
+}
+
+TEST_CASE_METHOD(QuietQps, "A QP that is being connected is followed") {
+  kernel.make(101, 1);
+  CHECK(next_in("INIT") == 1);
+  set_state(kernel.ids().back(), kReadyToSend);
+  CHECK(next_in("RTS") == 401);
+  CHECK(qps_read() < 100);
+}
+
+TEST_CASE_METHOD(QuietQps, "QPs count as still only up to the reading of the last of them") {
+  auto& qps = host->devices.at(device).tables.at("qp");
+  for (auto& [id, attributes] : qps) attributes += wire::u32(RDMA_NLDEV_ATTR_RES_SQ_PSN, 1);
+  errors = 1;
+  next_scrape();
+  qps.rbegin()->second += wire::u32(RDMA_NLDEV_ATTR_RES_RQ_PSN, 2);
+  for (int scrapes = 1; scrapes <= 7; ++scrapes) {
+    const View view = next_scrape();
+    const Motion& motion = view.typed().devices.at(0).motions.begin()->second;
+    CHECK(motion.still_for(view.typed().now) == Duration());
+    CHECK(motion.has_moved == (scrapes == 7));
+  }
+}
+
 // Does something at random, as jobs do between two scrapes.
 template <typename Fixture>
 void act(Fixture& scene, std::mt19937& random) {
@@ -276,15 +330,38 @@ void act(Fixture& scene, std::mt19937& random) {
   actions[below(size == 0 ? 1 : actions.size())]();
 }
 
-TEST_CASE("Whatever is born, dies or exits, the next scrape has the true MRs") {
+// Both lists have the oldest first.
+bool has_deaths_and_births_beyond_a_gap(const std::vector<std::uint32_t>& before,
+                                        const std::vector<std::uint32_t>& after) {
+  const std::set<std::uint32_t> old(before.begin(), before.end());
+  std::uint32_t last = before.empty() ? 0 : before.back();
+  std::size_t kept = 0;
+  std::size_t beyond = 0;
+  for (const std::uint32_t id : after) {
+    if (old.contains(id)) {
+      ++kept;
+    } else if (id - std::exchange(last, id) > 512 || beyond > 0) {
+      ++beyond;
+    }
+  }
+  return beyond > 0 && before.size() - kept >= beyond;
+}
+
+TEST_CASE("The next scrape has the true MRs, unless deaths cancel births beyond a gap") {
   const unsigned seed = GENERATE(range(0U, 4U));
   std::mt19937 random(seed);
   Changing<nldev::kMrTable> scene(UINT32_MAX - 5000 - seed * 2000);
   scene.kernel.make(100, 2500);
   for (int round = 0; round < 40; ++round) {
     CAPTURE(seed, round);
+    const std::vector<std::uint32_t> before = scene.kernel.ids();
     for (auto actions = random() % 4; actions > 0; --actions) act(scene, random);
-    scene.check_next_scrape();
+    const bool may_be_stale = has_deaths_and_births_beyond_a_gap(before, scene.kernel.ids());
+    if (may_be_stale) {
+      REQUIRE(scene.next_scrape().sum("rdma_process_resources") ==
+              static_cast<double>(scene.kernel.ids().size()));
+    }
+    scene.check_next_scrape(may_be_stale ? 1h : 15s);
   }
 }
 

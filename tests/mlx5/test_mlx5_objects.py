@@ -1,7 +1,10 @@
 """Counts, limits and owners, as the real mlx5 driver reports them."""
 
+import time
+
 import rdma_tool
-from tools import assert_settles
+from exposition import fetch
+from tools import assert_settles, eventually
 
 
 def holdings(metrics, device):
@@ -54,6 +57,53 @@ def test_state_of_a_qp_comes_from_the_firmware(guest, lab):
     qp, _ = (qp for qp in guest.rdma("resource show qp") if qp.get("pid") == process.pid)
     lab.firmware(f"set qp:{qp['lqpn']} state=6")  # the firmware's number for ERR
     assert_settles(states, {"RTS": 1, "ERR": 1})
+
+
+def test_quiet_qps_cost_few_commands_and_changes_show_at_once(guest, lab):
+    holder = lab.workload("mlx5_0", "qp=200 wait free-qp=1 wait free-qp=1")
+    other = lab.workload("mlx5_0", "cq=1 wait qp=1 wait qp=1")
+    exporter = lab.patient_exporter("--device.include mlx5_0")
+
+    def scraped():
+        """A collector that was slow on a busy machine rests, and then this asks again."""
+        lab.firmware_counts()
+        began = time.monotonic()
+        metrics = exporter.scrape()
+        age = max(age.value for age in metrics.select("rdma_collector_age_seconds"))
+        return age <= time.monotonic() - began and (metrics, lab.firmware_counts())
+
+    def next_qps(label, **where):
+        metrics, _ = eventually(scraped, 120)
+        return metrics.sum_by("rdma_process_qps", label, comm="rdma-workload", **where)
+
+    eventually(lambda: eventually(scraped, 120)[1]["QUERY_QP"] <= 64, 120)
+    holder.resume()
+    other.resume()  # and takes the number that has just been freed
+    assert next_qps("pid") == {str(holder.pid): 199, str(other.pid): 1}
+    holder.resume()
+    assert next_qps("pid")[str(holder.pid)] == 198
+    other.resume()
+    assert next_qps("pid")[str(other.pid)] == 2
+    *_, qp = (qp for qp in guest.rdma("resource show qp") if qp.get("pid") == holder.pid)
+    lab.firmware(f"set qp:{qp['lqpn']} state=6")
+    lab.firmware(f"set q:1 req_cqe_error={int(time.time())}")
+    lab.undo_with("firmware set q:1 req_cqe_error=0")
+    assert next_qps("state") == {"INIT": 199, "ERR": 1}
+
+
+def test_asking_for_findings_reuses_the_costly_counters(lab):
+    exporter = lab.patient_exporter("--device.include mlx5_0")
+
+    def commands_for(path):
+        exporter.scrape()
+        lab.firmware_counts()
+        assert fetch(exporter.port, path).status == 200
+        return sum(lab.firmware_counts().values())
+
+    # The driver has work of its own.
+    for path in "/findings.json", "/leaks.json":
+        eventually(lambda: commands_for(path) <= 12)
+    assert commands_for("/metrics") >= 29
 
 
 def test_odp_faults_by_owner_outlast_their_mrs(guest, lab):

@@ -1,7 +1,5 @@
 #include "tests/support/model_kernel.hpp"
 
-#include <fmt/format.h>
-
 #include "tests/support/wire.hpp"
 
 namespace rdma {
@@ -13,8 +11,7 @@ FakeHost::Objects& ModelKernel::objects_of(const nldev::Table& table) {
 void ModelKernel::start(std::uint32_t pid) {
   scene_.host->add_process(pid, "app", ++next_start_);
   pd_by_pid_[pid] = next_pd_++;
-  pinned_by_pid_[pid] = 0;
-  charge({pid, pd_by_pid_[pid]}, 0);
+  objects_of(nldev::kPdTable)[pd_by_pid_[pid]] = made_by(pid);
 }
 
 void ModelKernel::exit(std::uint32_t pid, bool child_keeps_objects) {
@@ -24,23 +21,12 @@ void ModelKernel::exit(std::uint32_t pid, bool child_keeps_objects) {
     child_keeps_objects ? change(id, held) : free(id);
   }
   const std::uint32_t pd = pd_by_pid_.at(pid);
-  charge({0, pd}, 0);
+  objects_of(nldev::kPdTable)[pd].clear();
   if (!child_keeps_objects) objects_of(nldev::kPdTable).erase(pd);
   scene_.host->remove_process(pid);
 }
 
-void ModelKernel::charge(const Held& held, int sign) {
-  const auto users = static_cast<std::uint64_t>(users_by_pd_[held.pd] += sign);
-  objects_of(nldev::kPdTable)[held.pd] =
-      (held.pid != 0 ? made_by(held.pid) : "") + wire::u64(RDMA_NLDEV_ATTR_RES_USECNT, users);
-  if (held.pid == 0) return;
-  std::int64_t& pinned = pinned_by_pid_[held.pid];
-  if (pins_memory) pinned += sign * static_cast<std::int64_t>(held.bytes / 1024);
-  scene_.host->files[fmt::format("proc/{}/status", held.pid)] =
-      fmt::format("Tgid:\t{}\nVmPin:\t{} kB\n", held.pid, pinned);
-}
-
-void ModelKernel::put(std::uint32_t id, const Held& held) {
+void ModelKernel::change(std::uint32_t id, const Held& held) {
   std::string attributes = (held.pid != 0 ? made_by(held.pid) : "") + in_pd(held.pd);
   if (&table_ == &nldev::kQpTable) {
     attributes += wire::u8(RDMA_NLDEV_ATTR_RES_TYPE, 2) +
@@ -51,7 +37,6 @@ void ModelKernel::put(std::uint32_t id, const Held& held) {
   }
   objects_of(table_)[id] = attributes;
   held_[id] = held;
-  charge(held, 1);
 }
 
 void ModelKernel::make(std::uint32_t pid, std::size_t count, std::uint64_t bytes,
@@ -60,21 +45,16 @@ void ModelKernel::make(std::uint32_t pid, std::size_t count, std::uint64_t bytes
     while (held_.contains(next_id_)) ++next_id_;
     const std::uint32_t id =
         free_ids_.empty() ? next_id_++ : free_ids_.extract(free_ids_.begin()).value();
-    put(id, {pid, pd_by_pid_.at(pid), bytes, state});
+    change(id, {pid, pd_by_pid_.at(pid), bytes, state});
     by_age_.push_back(id);
   }
 }
 
 void ModelKernel::free(std::uint32_t id) {
-  charge(held_.extract(id).mapped(), -1);
+  held_.erase(id);
   objects_of(table_).erase(id);
   by_age_.erase(std::prev(std::find(by_age_.rbegin(), by_age_.rend(), id).base()));
   if (reuses_ids) free_ids_.insert(id);
-}
-
-void ModelKernel::change(std::uint32_t id, const Held& held) {
-  charge(at(id), -1);
-  put(id, held);
 }
 
 Sums ModelKernel::objects() const {

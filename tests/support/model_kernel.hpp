@@ -4,8 +4,8 @@
 
 namespace rdma {
 
-// One table of a model host, kept as the kernel keeps it: with the use counts of PDs, the pinned
-// memory of processes, and ids that rise or are used again. It also knows the true metrics.
+// One table of a model host, kept as the kernel keeps it: with ids that rise or are used
+// again. It also knows the true metrics.
 class ModelKernel {
  public:
   struct Held {
@@ -37,12 +37,8 @@ class ModelKernel {
 
   // As firmware does, give a new QP the lowest free number.
   bool reuses_ids = false;
-  // Otherwise MRs are like those of GPU memory, which no process is charged for.
-  bool pins_memory = true;
 
  private:
-  void put(std::uint32_t id, const Held& held);
-  void charge(const Held& held, int sign);
   FakeHost::Objects& objects_of(const nldev::Table& table);
 
   Scene& scene_;
@@ -54,8 +50,6 @@ class ModelKernel {
   std::vector<std::uint32_t> by_age_;
   std::set<std::uint32_t> free_ids_;
   std::map<std::uint32_t, std::uint32_t> pd_by_pid_;
-  std::map<std::uint32_t, std::int64_t> users_by_pd_;
-  std::map<std::uint32_t, std::int64_t> pinned_by_pid_;
 };
 
 }  // namespace rdma

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "model/owner.hpp"
@@ -8,7 +7,7 @@
 namespace rdma {
 
 // Where a table's objects lie, as of its last finished walk. It tells the next walk where to look.
-struct Census {
+struct IdLayout {
   // Objects that have the same owner, traits and call site.
   struct Span {
     std::uint32_t lowest_id = 0;
@@ -17,7 +16,6 @@ struct Census {
   };
 
   std::vector<Span> spans;
-  std::map<std::uint32_t, std::uint64_t> objects_by_pd;
   std::vector<OwnerId> processes;
   bool has_objects_without_port = false;
 };

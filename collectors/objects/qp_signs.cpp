@@ -1,0 +1,41 @@
+#include "collectors/objects/qp_signs.hpp"
+
+#include "collectors/counters/vendors.hpp"
+
+namespace rdma {
+
+// Absent if the CQs are too many to dump, or cannot be read.
+std::optional<QpSigns::CqUsers> QpSigns::read_cq_users(const TableReading& reading) {
+  const Context& context = reading.context;
+  const nldev::Summary& summary = *context.summary;
+  const auto cqs = std::ranges::find(summary, nldev::kCqTable.name, &nldev::SummaryEntry::resource);
+  if (cqs == summary.end() || cqs->current > context.settings.max_dumped_objects) return {};
+  CqUsers users;
+  const auto dumped = nldev::dump_resources(
+      context.host, reading.device(), nldev::kCqTable,
+      [&](const nldev::Resource& cq) {
+        users.emplace_back(cq.id.value_or(0), cq.users.value_or(0));
+      },
+      [] { return true; });
+  return dumped ? std::optional(std::move(users)) : std::nullopt;
+}
+
+QpChange QpSigns::compare(const TableReading& reading) {
+  const std::optional<CqUsers> users_before = std::exchange(cq_users_, std::nullopt);
+  const bool has_same_count = std::exchange(count_, reading.count()) == reading.count();
+  if (reading.context.counters == nullptr) return QpChange::possible;
+  std::vector<double> fatal;
+  bool counts_failed_completions = false;
+  for (const Counter& counter : *reading.context.counters) {
+    const std::optional<Fatality> fatality = fatality_of(counter);
+    if (!fatality) continue;
+    fatal.push_back(counter.value);
+    counts_failed_completions |= fatality == Fatality::any_completion_error;
+  }
+  if (counts_failed_completions) cq_users_ = read_cq_users(reading);
+  if (std::exchange(fatal_counters_, fatal) != fatal) return QpChange::failure;
+  return has_same_count && cq_users_ && cq_users_ == users_before ? QpChange::none
+                                                                  : QpChange::possible;
+}
+
+}  // namespace rdma
