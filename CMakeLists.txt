@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rdma-resource-exporter VERSION 0.2.0 LANGUAGES CXX)
+project(rdma-resource-exporter VERSION 0.3.0 LANGUAGES CXX)
 
 option(RDMA_EXPORTER_TESTS "Build the tests and their tools" OFF)
 option(RDMA_EXPORTER_WERROR "Treat compiler warnings as errors" OFF)

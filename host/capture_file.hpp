@@ -2,7 +2,7 @@
 
 #include "host/tape.hpp"
 
-// The format is described in docs/captures.md. Every version that was ever written stays readable.
+// The format is described in docs/formats.md. Every version that was ever written stays readable.
 namespace rdma {
 
 inline constexpr std::uint64_t kCaptureVersion = 1;

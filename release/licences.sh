@@ -47,7 +47,7 @@ make_relinking_kit() {
   local kit=$build/kit/$name-$version-relink-$1 source
   rm -rf "$build/kit"
   install -D -m 644 -t "$kit/lib" "$build"/*.a "$prefix"/lib/*.a "$("$CXX" -print-file-name=libstdc++.a)"
-  find "$build/CMakeFiles/rdma_main.dir" -name '*.o' -exec cp {} "$kit/main.o" ';'
+  find "$build/CMakeFiles/$name.dir" -name '*.o' -exec cp {} "$kit/main.o" ';'
   "$triple-strip" --strip-debug --enable-deterministic-archives "$kit"/lib/*.a
   for source in $(lgpl_sources); do install -D -m 644 -t "$kit/sources" "$(archive_of "$source")"; done
   install -m 644 -t "$kit/sources" release/{sources.txt,toolchain.sh,libraries.sh}

@@ -2,7 +2,7 @@ import { traffic, transportErrors } from './counters';
 import { failingPeers, findings, FOUND } from './findings';
 import { page } from './page';
 import { graph, Panel, stat, table, Unit } from './panels';
-import { DEVICE, highest, HOST, WORKLOAD } from './queries';
+import { DEVICE, highest, HOST, LIMITS, USED, WORKLOAD } from './queries';
 import { failedCalls } from './tracing';
 import { leaks, workloads } from './workloads';
 
@@ -108,8 +108,8 @@ export const fleet = page({
         rows: 20,
         columns: [
           { title: 'Utilisation', unit: 'percentunit', query: `rdma_device:utilization:ratio{${DEVICE}}` },
-          { title: 'Used', unit: 'locale', query: `rdma_device:used:sum{${DEVICE}}` },
-          { title: 'Limit', unit: 'locale', query: `rdma_device:limit:min{${DEVICE}}` },
+          { title: 'Used', unit: 'locale', query: USED },
+          { title: 'Limit', unit: 'locale', query: LIMITS },
         ],
       }),
       utilisation('qp', 'QP'),

@@ -2,13 +2,9 @@ import { counters, events, standard, traffic, transportErrors } from './counters
 import { findings, FOUND } from './findings';
 import { page } from './page';
 import { graph, Panel, STATE_COLOURS, table, Unit } from './panels';
-import { DEVICE, fastest, highest, HOST, top, withWorkload, WORKLOAD } from './queries';
+import { CEILINGS, DEVICE, fastest, highest, HOST, top, USED, withWorkload, WORKLOAD } from './queries';
 import { tracing } from './tracing';
 import { leaks, workloads } from './workloads';
-
-const CEILINGS =
-  `rdma_resource_ceiling{${DEVICE}} or ` +
-  `label_replace(rdma_mr_ceiling_bytes{${DEVICE}}, "resource", "mr_bytes", "", "")`;
 
 /** The counters see a fall that is over before the next scrape. */
 const FALLS = [
@@ -75,7 +71,7 @@ export const host = page({
         rows: 200,
         sortBy: 'Utilisation',
         columns: [
-          { title: 'Current', unit: 'locale', query: `rdma_device:used:sum{${DEVICE}}` },
+          { title: 'Current', unit: 'locale', query: USED },
           { title: 'Max', unit: 'locale', query: `rdma_resource_max{${DEVICE}}` },
           { title: 'Ceiling', unit: 'locale', query: CEILINGS },
           { title: 'Utilisation', unit: 'percentunit', query: `rdma_device:utilization:ratio{${DEVICE}}` },

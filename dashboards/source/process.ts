@@ -84,7 +84,8 @@ export const process = page({
         title: 'Processes',
         description:
           'Click a PID to see it alone. No memlock limit means unlimited, or CAP_IPC_LOCK. Processes past ' +
-          '--owners.max are missing from here down, and count only in the totals above.',
+          '--owners.max are missing from here down, and count only in the totals above. On a host with many owners, ' +
+          'only those with a finding have ages and unused objects.',
         width: 24,
         height: 6,
         labels: ['instance', 'workload', 'comm', 'pid'],

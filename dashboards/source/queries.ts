@@ -5,6 +5,15 @@ export const DEVICE = `${HOST}, device=~"$device"`;
 export const WORKLOAD = `${DEVICE}, workload=~"$workload"`;
 export const OWNER_KEY = 'job, instance, pid, comm';
 
+function asBytes(expression: string): string {
+  return `label_replace(${expression}, "resource", "mr_bytes", "", "")`;
+}
+
+/** Each device's figures, with its registered bytes as resource="mr_bytes". */
+export const USED = `rdma_resource_current{${DEVICE}} or ${asBytes(`sum without (pid, comm) (rdma_process_mr_bytes{${DEVICE}})`)}`;
+export const CEILINGS = `rdma_resource_ceiling{${DEVICE}} or ${asBytes(`rdma_mr_ceiling_bytes{${DEVICE}}`)}`;
+export const LIMITS = `rdma_resource_ceiling{${DEVICE}} < rdma_resource_max or rdma_resource_max{${DEVICE}} or ${CEILINGS}`;
+
 export function rate(selector: string): string {
   return `rate(${selector}[$__rate_interval])`;
 }

@@ -4,20 +4,17 @@ groups:
   - name: rdma-usage
     interval: 1m
     rules:
-      - record: rdma_device:used:sum
-        expr: |
-          rdma_resource_current
-          or label_replace(sum without (pid, comm) (rdma_process_mr_bytes), "resource", "mr_bytes", "", "")
-
-      - record: rdma_device:limit:min
-        expr: |
-          rdma_resource_ceiling < rdma_resource_max
-          or rdma_resource_max
-          or rdma_resource_ceiling
-          or label_replace(rdma_mr_ceiling_bytes, "resource", "mr_bytes", "", "")
-
       - record: rdma_device:utilization:ratio
-        expr: rdma_device:used:sum / (rdma_device:limit:min > 0)
+        expr: |
+          (
+            rdma_resource_current
+            or label_replace(sum without (pid, comm) (rdma_process_mr_bytes), "resource", "mr_bytes", "", "")
+          ) / ((
+            rdma_resource_ceiling < rdma_resource_max
+            or rdma_resource_max
+            or rdma_resource_ceiling
+            or label_replace(rdma_mr_ceiling_bytes, "resource", "mr_bytes", "", "")
+          ) > 0)
 
       - record: rdma_process:memlock_utilization:ratio
         expr: rdma_process_pinned_bytes / (rdma_process_memlock_limit_bytes > 0)

@@ -39,6 +39,24 @@ Result<Duration> parse_leak_window(const std::string& text) {
   });
 }
 
+bool is_auto(const std::string& text) { return lowercase(trim(text)) == "auto"; }
+
+Result<std::optional<std::size_t>> parse_count_or_auto(const std::string& text) {
+  if (is_auto(text)) return std::nullopt;
+  return parse_count(text).map([](std::size_t count) { return std::optional(count); });
+}
+
+// A period that the operator has chosen is kept, whatever it costs.
+Setter sweep_of_states(SweepPeriods& sweeps) {
+  return [&sweeps, usual = sweeps](const std::string& text) -> Result<void> {
+    const auto period = is_auto(text) ? usual.states : parse_duration_or_zero(text);
+    if (!period) return fail(period.error());
+    sweeps.states = *period;
+    sweeps.least_for_a_qp = is_auto(text) ? usual.least_for_a_qp : Duration();
+    return {};
+  };
+}
+
 // An empty pattern, which a template writes for an unset variable, filters nothing.
 Setter device_pattern(Settings& settings, bool includes) {
   return [&settings, includes](const std::string& text) -> Result<void> {
@@ -134,9 +152,10 @@ std::vector<Flag> common_flags(Options& options) {
       {{"collector.netdev.include", "REGEX", "Further ethtool statistics to export"},
        "",
        into(settings.wants_extra_netdev_statistic, compile_pattern)},
-      {{"owners.max", "N", "Owners shown for each device; the rest are [other]"},
-       number(settings.max_owners),
-       into(settings.max_owners, parse_count)},
+      {{"owners.max", "N",
+        "Owners shown for each device; the rest are [other]; auto goes by the host"},
+       "auto",
+       into(settings.max_owners, parse_count_or_auto)},
       {{"ceiling", "[DEVICE:]RESOURCE=N", "A limit below the advertised one; repeatable", true},
        "",
        extending(settings.ceilings, parse_ceilings)},
@@ -162,9 +181,10 @@ std::vector<Flag> common_flags(Options& options) {
       {{"sweep.mrs", "DURATION", "The time in which each MR of a large table is read again"},
        "1h",
        into(settings.sweeps.mrs, parse_duration_or_zero)},
-      {{"sweep.states", "DURATION", "The same for QPs and the other kinds, whose states change"},
-       "5m",
-       into(settings.sweeps.states, parse_duration_or_zero)},
+      {{"sweep.states", "DURATION",
+        "The same for the other kinds; auto is 5m, at no more than 15 QPs a second"},
+       "auto",
+       sweep_of_states(settings.sweeps)},
       {{"collector.limits.optional", "", "Without /dev/infiniband, do not count limits as failed"},
        "",
        into(settings.are_limits_optional, parse_switch)},

@@ -52,6 +52,11 @@ std::optional<Duration> requested_timeout(const HttpRequest& request) {
   return std::nullopt;
 }
 
+// `check` and `top` may ask every few seconds, and each counter costs the firmware a command.
+ScrapeRequest sparing_scrape(const HttpRequest& request) {
+  return {.timeout = requested_timeout(request), .reuses_counters = true};
+}
+
 HttpResponse serve_metrics(const HttpRequest& request, const Site& site) {
   auto only = requested_collectors(request, site.enabled);
   if (!only) return {400, only.error().message + "\n"};
@@ -83,7 +88,7 @@ HttpResponse serve_page(const HttpRequest& request, const Site& site) {
 }
 
 HttpResponse serve_findings(const HttpRequest& request, const Site& site) {
-  return json_response(findings_json(finding_report_of(site.scrape({requested_timeout(request)}))));
+  return json_response(findings_json(finding_report_of(site.scrape(sparing_scrape(request)))));
 }
 
 HttpResponse serve_journal(const HttpRequest& request, const Site& site) {
@@ -92,8 +97,9 @@ HttpResponse serve_journal(const HttpRequest& request, const Site& site) {
 }
 
 HttpResponse serve_connections(const HttpRequest& request, const Site& site) {
-  return json_response(connections_json(connection_report_of(
-      site.scrape({.timeout = requested_timeout(request), .lists_connections = true}))));
+  ScrapeRequest scrape = sparing_scrape(request);
+  scrape.lists_connections = true;
+  return json_response(connections_json(connection_report_of(site.scrape(scrape))));
 }
 
 HttpResponse serve_leaks(const HttpRequest& request, const Site& site) {
@@ -104,7 +110,7 @@ HttpResponse serve_leaks(const HttpRequest& request, const Site& site) {
     if (!pid) return {400, "pid=" + printable(value) + " is not a process id\n"};
     pids.push_back(*pid);
   }
-  return json_response(leaks_json(leak_report_of(site.scrape({requested_timeout(request)}), pids)));
+  return json_response(leaks_json(leak_report_of(site.scrape(sparing_scrape(request)), pids)));
 }
 
 HttpResponse serve_failures(const HttpRequest& request, const Site& site) {
@@ -140,7 +146,8 @@ Handler handler_of(std::string_view path, const Site& site) {
   return handlers.contains(path) ? handlers.at(path) : nullptr;
 }
 
-HttpResponse answer(const HttpRequest& request, const AccessControl::Rules& rules, const Site& site) {
+HttpResponse answer(const HttpRequest& request, const AccessControl::Rules& rules,
+                    const Site& site) {
   const std::string_view path = request.path;
   const Handler serve_document = handler_of(path, site);
   if (serve_document == nullptr && !is_probe(path)) return {404, "Not found\n"};
@@ -179,7 +186,8 @@ HttpResponse answer(const HttpRequest& request, const AccessControl::Rules& rule
 
 }  // namespace
 
-HttpResponse route(const HttpRequest& request, const AccessControl::Rules& rules, const Site& site) {
+HttpResponse route(const HttpRequest& request, const AccessControl::Rules& rules,
+                   const Site& site) {
   HttpResponse response = answer(request, rules, site);
   response.headers.insert(response.headers.end(), rules.headers.begin(), rules.headers.end());
   return response;

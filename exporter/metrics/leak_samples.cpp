@@ -9,6 +9,7 @@ using namespace metrics;
 // On each device, beyond --owners.max.
 constexpr std::size_t kMaxSparedLeakers = 32;
 constexpr std::size_t kMaxSparedNearALimit = 16;
+constexpr std::size_t kMaxSparedWithAFinding = 32;
 
 constexpr std::size_t kSitesOfALeak = 3;
 
@@ -37,9 +38,25 @@ void add_leak(const LeakView& view, std::uint32_t pid, const std::string& comm, 
   samples.add_all(std::move(own), view.device, pid, comm, workload);
 }
 
+// Leaks have places of their own, in which workloads take turns.
+std::set<OwnerId> owners_with_other_findings(const DeviceView& device, const Findings& findings) {
+  std::set<OwnerId> owners;
+  for (const Finding& finding : findings) {
+    if (!finding.process || !finding.is_trouble() || owners.size() == kMaxSparedWithAFinding)
+      continue;
+    const OwnerId& owner = finding.process->id;
+    const bool is_here =
+        !finding.about.contains(Part::device) || finding.part(Part::device) == device.name;
+    const bool leaks = std::ranges::any_of(
+        device.leaks, [&](const LeakView& one) { return one.owner.id == owner; });
+    if (is_here && !leaks && device.holder(owner) != nullptr) owners.insert(owner);
+  }
+  return owners;
+}
+
 }  // namespace
 
-std::set<OwnerId> owners_to_spare(const DeviceView& device, const HostView& view,
+std::set<OwnerId> owners_to_spare(const DeviceView& device, const JudgedView& view,
                                   const std::set<OwnerId>& shown) {
   std::set<OwnerId> leakers;
   std::set<OwnerId> near_a_limit;
@@ -58,6 +75,7 @@ std::set<OwnerId> owners_to_spare(const DeviceView& device, const HostView& view
     }
   }
   leakers.merge(near_a_limit);
+  leakers.merge(owners_with_other_findings(device, view.findings));
   return leakers;
 }
 

@@ -8,6 +8,14 @@ namespace {
 // An owner that is shown gives way only to a clearly larger one, so that series do not flicker.
 constexpr double kIncumbentAdvantage = 1.25;
 
+// They are two thirds of an owner's series, and matter mostly once it is in trouble.
+bool is_detail(const Metric* metric) {
+  using namespace metrics;
+  return metric == &kProcessAgedMrs || metric == &kProcessAgedMrBytes ||
+         metric == &kProcessUnusedResources || metric == &kProcessCqEntries ||
+         metric == &kProcessImplicitOdpMrs;
+}
+
 }  // namespace
 
 std::vector<const Holder*> OwnerCap::rank(const DeviceView& device) const {
@@ -33,7 +41,7 @@ void OwnerCap::track_counters(const OwnerId& owner, const std::vector<Sample>& s
 }
 
 CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
-                             std::size_t max_owners, const std::set<OwnerId>& spared,
+                             const OwnerQuota& quota, const std::set<OwnerId>& spared,
                              std::size_t& series_left) {
   CappedOwners capped;
   std::set<OwnerId> shown;
@@ -42,7 +50,13 @@ CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
     const OwnerId& owner = holder->owner.id;
     OwnerSamples own = samples_of(*holder);
     std::vector<Sample>& samples = own.samples();
-    const bool has_place = shown.size() < max_owners;
+    if (!quota.has_details && owner.is_process() && !spared.contains(owner)) {
+      std::erase_if(samples, [&](const Sample& sample) {
+        if (is_detail(sample.metric)) other[{sample.metric, sample.labels}] += sample.value;
+        return is_detail(sample.metric);
+      });
+    }
+    const bool has_place = shown.size() < quota.owners;
     if (has_place && samples.size() > series_left) capped.ran_out_of_series = true;
     // [unknown] is never folded: it is how an operator sees that the exporter is blind.
     const bool is_shown =

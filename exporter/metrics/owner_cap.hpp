@@ -1,7 +1,7 @@
 #pragma once
 
+#include "exporter/metrics/owner_quota.hpp"
 #include "exporter/metrics/series.hpp"
-#include "model/view.hpp"
 
 namespace rdma {
 
@@ -20,8 +20,9 @@ class OwnerCap {
  public:
   using SampleMaker = OwnerSamples (*)(const Holder&);
 
-  // Takes the series that it uses from `series_left`. The `spared` are shown whatever their size.
-  CappedOwners apply(const DeviceView& device, SampleMaker samples_of, std::size_t max_owners,
+  // Takes the series that it uses from `series_left`. The `spared` are shown whole, whatever their
+  // size.
+  CappedOwners apply(const DeviceView& device, SampleMaker samples_of, const OwnerQuota& quota,
                      const std::set<OwnerId>& spared, std::size_t& series_left);
   const std::set<OwnerId>& shown() const { return shown_; }
 

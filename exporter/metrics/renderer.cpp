@@ -4,14 +4,15 @@
 
 namespace rdma {
 
-bool MetricsRenderer::add_owners(const HostView& view, Samples& samples, Processes& exported) {
+bool MetricsRenderer::add_owners(const JudgedView& view, Samples& samples, Processes& exported) {
   const std::lock_guard lock(mutex_);
+  quota_ = max_owners_ ? OwnerQuota{*max_owners_} : OwnerQuota::for_host(view, quota_);
   std::map<std::string, OwnerCap> caps;
   std::size_t series_left = max_series_;
   bool has_enough_series = true;
   for (const DeviceView& device : view.devices) {
     OwnerCap& cap = caps[device.identity] = std::move(caps_[device.identity]);
-    CappedOwners capped = cap.apply(device, samples_of_holder, max_owners_,
+    CappedOwners capped = cap.apply(device, samples_of_holder, quota_,
                                     owners_to_spare(device, view, cap.shown()), series_left);
     add_leaks(device, cap.shown(), samples);
     has_enough_series = has_enough_series && !capped.ran_out_of_series;

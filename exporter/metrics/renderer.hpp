@@ -24,13 +24,14 @@ class MetricsRenderer {
   using Processes = std::map<std::uint32_t, const Owner*>;
 
   // False if the series ran out.
-  bool add_owners(const HostView& view, Samples& samples, Processes& exported);
+  bool add_owners(const JudgedView& view, Samples& samples, Processes& exported);
 
-  const std::size_t max_owners_;
+  const std::optional<std::size_t> max_owners_;
   const std::size_t max_series_;
   const Log log_;
   FaultLog faults_{log_, "owners"};
   std::mutex mutex_;
+  OwnerQuota quota_;
   std::map<std::string, OwnerCap> caps_;  // by the device's identity
 };
 

@@ -16,8 +16,9 @@ void add_cgroups(const HostView& view, const std::map<std::uint32_t, const Owner
                  Samples& samples);
 void add_os_limits(const HostView& view, const std::map<std::uint32_t, const Owner*>& exported,
                    Samples& samples);
-// The owners that leak or are near a limit, up to a bound. `shown` are those of the last scrape.
-std::set<OwnerId> owners_to_spare(const DeviceView& device, const HostView& view,
+// The owners that leak, are near a limit or have another finding, up to a bound. `shown` are those
+// of the last scrape.
+std::set<OwnerId> owners_to_spare(const DeviceView& device, const JudgedView& view,
                                   const std::set<OwnerId>& shown);
 // The leaks of owners that are not shown are summed for each workload, as [other].
 void add_leaks(const DeviceView& device, const std::set<OwnerId>& shown, Samples& samples);

@@ -4,8 +4,8 @@
 #include "exporter/state/state_file.hpp"
 #include "findings/judge.hpp"
 
-// The smaller files beside the state, whose formats docs/state.md has. One that is missing, damaged
-// or from another boot is passed over.
+// The smaller files beside the state, whose formats docs/formats.md has. One that is missing,
+// damaged or from another boot is passed over.
 namespace rdma {
 
 // So that neither a restart nor a command costs a hung adapter further command slots.

@@ -4,7 +4,7 @@
 #include "host/host.hpp"
 #include "model/model.hpp"
 
-// The file in which the model outlives the exporter. docs/state.md has the format.
+// The file in which the model outlives the exporter. docs/formats.md has the format.
 namespace rdma {
 
 // Where the shipped unit keeps its state.

@@ -10,6 +10,10 @@ namespace {
 
 constexpr Duration kLongestSaveInterval = std::chrono::seconds(15);
 constexpr Duration kShortestSaveInterval = std::chrono::seconds(1);
+// Saving a large model costs more than the scrape that has changed it, so it is saved less often.
+// A command takes a state of over two minutes for that of an exporter that has stopped.
+constexpr Duration kRestForAnObject = std::chrono::microseconds(500);
+constexpr Duration kLongestRest = std::chrono::seconds(90);
 constexpr Duration kLastSaveTimeout = std::chrono::seconds(5);
 
 }  // namespace
@@ -57,7 +61,7 @@ void StateKeeper::start() {
   thread_ = std::thread(&StateKeeper::keep_saving, this);
 }
 
-Result<void> StateKeeper::save_changes() {
+Result<void> StateKeeper::save_changes(bool is_last) {
   if (!lock_) lock_ = lock_state(directory_);
   if (!lock_) return fail(lock_.error());
   if (!saved_revision_) remove_partial_states(directory_);
@@ -76,12 +80,18 @@ Result<void> StateKeeper::save_changes() {
     written = write_journal(directory_, *host_, judge_).map([&] { saved_journal_ = revision; });
   }
   const std::uint64_t revision = model_.revision();
-  if (!written || revision == saved_revision_) return written;
-  return write_state(directory_, *host_, model_).map([&] { saved_revision_ = revision; });
+  const Time now = host_->now();
+  if (!written || revision == saved_revision_ || (now < model_due_at_ && !is_last)) return written;
+  const auto objects = static_cast<Duration::rep>(model_.objects());
+  return write_state(directory_, *host_, model_).map([&] {
+    saved_revision_ = revision;
+    model_due_at_ = now + std::min({objects * kRestForAnObject, kLongestRest,
+                                    model_.settings().leak_window / 20});
+  });
 }
 
-void StateKeeper::save_or_log() {
-  const auto written = save_changes();
+void StateKeeper::save_or_log(bool is_last) {
+  const auto written = save_changes(is_last);
   if (!std::exchange(has_logged_a_failure_, !written) && !written) {
     log_(LogLevel::warn, "the state cannot be saved, so a restart will reset ages",
          {{"error", written.error().message}});
@@ -93,11 +103,11 @@ void StateKeeper::keep_saving() {
       std::clamp(model_.settings().leak_window / 20, kShortestSaveInterval, kLongestSaveInterval);
   // The first save is at once, so that a directory that cannot be written is reported at the start.
   for (bool is_last = false; !is_last;) {
-    save_or_log();
+    save_or_log(false);
     std::unique_lock lock(mutex_);
     is_last = changed_.wait_for(lock, interval, [this] { return is_finishing_; });
   }
-  save_or_log();
+  save_or_log(true);
   const std::lock_guard lock(mutex_);
   has_finished_ = true;
   changed_.notify_all();

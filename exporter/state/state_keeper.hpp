@@ -27,8 +27,8 @@ class StateKeeper {
 
  private:
   void keep_saving();
-  Result<void> save_changes();
-  void save_or_log();
+  Result<void> save_changes(bool is_last);
+  void save_or_log(bool is_last);
 
   const std::string directory_;
   const std::shared_ptr<Host> host_;
@@ -39,6 +39,7 @@ class StateKeeper {
   Result<Descriptor> lock_;  // taken before the state is read
   const Result<void> restored_;
   std::optional<std::uint64_t> saved_revision_;
+  Time model_due_at_ = Time::min();
   std::uint64_t saved_history_ = 0;
   AdapterGuards::Timeouts saved_timeouts_;
   std::uint64_t saved_journal_ = 0;

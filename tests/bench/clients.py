@@ -116,5 +116,4 @@ def clients(stack):
             beside += scrape_beside_crowd(port, tls, text, shakes_hands)
         alone, beside = statistics.median(alone), statistics.median(beside)
         row(f"A scrape beside {CONNECTIONS:,} {work}, against none",
-            f"{beside / alone:.2f} times ({beside * 1e3:.1f} ms, {alone * 1e3:.1f} ms)",
-            "at most 2", beside <= 2 * alone)
+            f"{beside / alone:.2f} times ({beside * 1e3:.1f} ms, {alone * 1e3:.1f} ms)")

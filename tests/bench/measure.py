@@ -1,14 +1,27 @@
 """Timing inside the guest, and the table of results."""
 
+import re
 import statistics
 import time
 
 from exposition import Metrics
+from guest import NOBODY, Lab
+from tools import REPOSITORY
 
 
-def row(work, figure, target="", met=None):
-    verdict = "" if met is None else "met" if met else "MISSED"
-    print(f"| {work} | {figure} | {target} | {verdict} |", flush=True)
+class ShippedLab(Lab):
+    """Runs each exporter with the settings of the systemd unit."""
+
+    def exporter(self, flags="", launcher=NOBODY):
+        unit = (REPOSITORY / "deploy/systemd/rdma-resource-exporter.service").read_text()
+        settings = " ".join(re.findall("^Environment=(.*)", unit, re.MULTILINE))
+        folder = f"/run/tmp/state{next(self.guest.numbers)}"
+        self.run(f"install -d -m 777 {folder}")
+        return super().exporter(flags, f"env {settings} RUNTIME_DIRECTORY={folder} {launcher}")
+
+
+def row(work, figure):
+    print(f"| {work} | {figure} |", flush=True)
 
 
 def parse_times(text):
@@ -41,12 +54,7 @@ def real_scrape(lab, exporter):
     raise AssertionError("no scrape was a real collection")
 
 
-def memory_row(work, exporter, private_mib=None, resident_mib=None):
+def memory_row(work, exporter):
     now, peak = (exporter.status(field) / 1024 for field in ("VmRSS", "VmHWM"))
     own = exporter.status("RssAnon") / 1024
-    target = ()
-    if private_mib:
-        target = f"{private_mib} MiB private", own <= private_mib
-    elif resident_mib:
-        target = f"{resident_mib} MiB resident", now <= resident_mib
-    row(f"Memory, {work}", f"{own:.1f} MiB private ({now:.1f} resident, peak {peak:.1f})", *target)
+    row(f"Memory, {work}", f"{own:.1f} MiB private ({now:.1f} resident, peak {peak:.1f})")

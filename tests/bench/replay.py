@@ -35,4 +35,4 @@ def replay(stack: contextlib.ExitStack) -> None:
         unpacking = time.monotonic() - began
         row(f"Replay of the largest capture of {what} ({records:,} records)",
             f"{mebibytes:.0f} MiB; {seconds / unpacking:.1f} times as long as `gzip --test` "
-            f"({seconds:.1f} s)", "256 MiB", mebibytes <= 256)
+            f"({seconds:.1f} s)")

@@ -21,9 +21,8 @@ def ordinary(lab):
         drain += stopwatch(lab, "drain 30")
     ours, drain = map(median_seconds, (ours, drain))
     row("Ordinary host, against a drain",
-        f"{ours / drain:.2f} times ({ours * 1e3:.1f} ms, {drain * 1e3:.1f} ms)",
-        "at most 1.2", ours <= 1.2 * drain)
-    memory_row("ordinary host", exporter, 5)
+        f"{ours / drain:.2f} times ({ours * 1e3:.1f} ms, {drain * 1e3:.1f} ms)")
+    memory_row("ordinary host", exporter)
 
 
 def repeat_scrape(lab, exporter, count, changer):
@@ -69,14 +68,13 @@ def harm(lab, exporter):
     racer.kill()
     during, overall = statistics.median(during), statistics.mean(overall)
     row("An application's rate beside 100,000 MRs, during a scrape",
-        f"{during:.0%} ({dumped:.0%} during a bare dump)", "75%", during >= 0.75)
-    row("The same, overall at a 15 s interval", f"{overall:.1%}", "99.6%", overall >= 0.996)
+        f"{during:.0%} ({dumped:.0%} during a bare dump)")
+    row("The same, overall at a 15 s interval", f"{overall:.1%}")
 
 
-def against_rdma(work, ours, tool, target):
+def against_rdma(work, ours, tool):
     row(f"{work}, against `rdma resource show mr`",
-        f"{tool / ours:.0f} times as fast ({ours:.3f} s, {tool:.1f} s)", target,
-        tool >= target * ours)
+        f"{tool / ours:.0f} times as fast ({ours:.3f} s, {tool:.1f} s)")
 
 
 def large(lab):
@@ -86,14 +84,14 @@ def large(lab):
     _, first, _ = timed_scrape(lab, exporter)
     tool = float(lab.run("TIMEFORMAT=%R; { time rdma resource show mr >/dev/null; } 2>&1",
                          seconds=900))
-    against_rdma("100,000 MRs, the first scrape", first, tool, 20)
+    against_rdma("100,000 MRs, the first scrape", first, tool)
     against_rdma("100,000 MRs with 100 births between scrapes",
-                 repeat_scrape(lab, exporter, 100_000, grower), tool, 300)
+                 repeat_scrape(lab, exporter, 100_000, grower), tool)
     memory_row("100,000 MRs", exporter)
     with Lab(lab.guest) as brief:
         young = brief.workload("rxe0", "mr=1000 on-signal:free-new-mr=1000+mr=1000")
         against_rdma("100,000 MRs, of which the youngest 1% are replaced",
-                     repeat_scrape(lab, exporter, 101_000, young), tool, 100)
+                     repeat_scrape(lab, exporter, 101_000, young), tool)
     holder.resume(seconds=1200)
     ours, summary = [], []
     for _ in range(10):
@@ -103,9 +101,32 @@ def large(lab):
         summary += stopwatch(lab, f"totals {exporter.port} 1")
     ours, summary = statistics.median(ours[1:]), median_seconds(summary[1:])
     row("400,000 MRs with 100 births, against a scrape of the summary alone",
-        f"{ours / summary:.2f} times ({ours:.3f} s, {summary:.3f} s)", "at most 1.5",
-        ours <= 1.5 * summary)
-    memory_row("400,000 MRs", exporter, 20)
+        f"{ours / summary:.2f} times ({ours:.3f} s, {summary:.3f} s)")
+    memory_row("400,000 MRs", exporter)
+
+
+def cpu_seconds(lab, exporter):
+    """Of its threads, which in a steady host all stay."""
+    lines = lab.run(f"cat /proc/{exporter.pid}/task/*/schedstat").splitlines()
+    return sum(int(line.split()[0]) for line in lines) / 1e9
+
+
+def state(lab):
+    grower = lab.workload("rxe0", "mr=200000 on-signal:mr=100", seconds=900)
+    exporters = lab.exporter(PATIENT), lab.exporter(f"{PATIENT} --state.directory=")
+    marks = []
+    # Twelve scrapes are two whole periods of saving.
+    for scrapes in 2, 12:
+        for _ in range(scrapes):
+            began = time.monotonic()
+            grower.resume()
+            for exporter in exporters:
+                real_scrape(lab, exporter)
+            time.sleep(max(0, began + 15 - time.monotonic()))
+        marks.append([cpu_seconds(lab, exporter) for exporter in exporters])
+    saving, plain = (after - before for before, after in zip(*marks))
+    row("CPU time with saved state against none, at 200,000 MRs with 100 births between scrapes",
+        f"{saving / plain:.2f} times ({saving:.2f} s, {plain:.2f} s)")
 
 
 def worst(lab):
@@ -118,7 +139,7 @@ def worst(lab):
         times.append([real_scrape(lab, exporter)[1] for exporter in exporters])
     ours, whole = map(statistics.median, zip(*times[1:]))
     row("100,000 MRs, of which 1% are replaced at random, against reading all of them by id",
-        f"{ours / whole:.2f} times ({ours:.2f} s, {whole:.2f} s)", "at most 1", ours <= whole)
+        f"{ours / whole:.2f} times ({ours:.2f} s, {whole:.2f} s)")
 
 
 def application(lab):

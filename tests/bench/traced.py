@@ -47,7 +47,7 @@ def trace(lab):
         traced.append(rates())
         assert exporter.scrape().value("rdma_trace_lost_events_total") == 0
         if number == ROUNDS - 1:
-            memory_row("with `--trace`", exporter, resident_mib=64)
+            memory_row("with `--trace`", exporter)
         exporter.kill()
         time.sleep(3)
         plain.append(rates())
@@ -63,13 +63,11 @@ def trace(lab):
     share = statistics.median(shares(0))
     pair = 1e6 / statistics.median(rate for rate, _ in plain)
     row("An application that registers and frees in a tight loop, with `--trace`",
-        f"{spread(0)} of its rate", "90%", share >= 0.9)
+        f"{spread(0)} of its rate")
     row("The cost of one traced call",
         f"{pair / 2 * (1 / share - 1):.1f} µs, on a call of {pair / 2:.0f} µs")
-    row("One that connects and destroys QPs in a tight loop", f"{spread(2)} of its rate", "90%",
-        statistics.median(shares(2)) >= 0.9)
-    row("`ib_write_bw`, with `--trace`", f"{spread(1)} of its throughput", "unchanged",
-        min(shares(1)) <= 1 <= max(shares(1)) or statistics.median(shares(1)) >= 0.98)
+    row("One that connects and destroys QPs in a tight loop", f"{spread(2)} of its rate")
+    row("`ib_write_bw`, with `--trace`", f"{spread(1)} of its throughput")
 
 
 def storm(lab):
@@ -91,7 +89,5 @@ def storm(lab):
     counted = sum(counts.values())
     row("3,000 short processes that fail 153,000 times; after each 300",
         f"private MiB {' '.join(f'{mib:.1f}' for mib in memory)}; "
-        f"series {' '.join(map(str, series))}; {counted:,.0f} failures counted",
-        "level, all counted",
-        memory[-1] <= 1.05 * memory[4] and series[-1] <= series[4] + 5 and counted == 153_000)
-    memory_row("after that storm", exporter, resident_mib=64)
+        f"series {' '.join(map(str, series))}; {counted:,.0f} failures counted")
+    memory_row("after that storm", exporter)

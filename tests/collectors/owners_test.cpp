@@ -109,6 +109,73 @@ TEST_CASE_METHOD(Scene, "The cap keeps the top holder of each kind, and does not
   CHECK(scrape().holders("mr") == Sums{{"near", 7100}, {"huge", 2}, {"[other]", 5000}});
 }
 
+struct Ranks : Scene {
+  // Each uses all eight devices.
+  void start(std::uint32_t count) {
+    while (host->devices.size() < 8)
+      host->add_device("mlx5_" + std::to_string(host->devices.size()));
+    for (; count > 0; --count) {
+      host->add_process(++last_pid, "rank");
+      for (const auto& [index, adapter] : host->devices)
+        host->add(index, kMrTable, 2, made_by(last_pid) + of_length(10));
+    }
+  }
+  void end_last() {
+    for (auto& [index, adapter] : host->devices) {
+      std::erase_if(adapter.tables.at("mr"),
+                    [&](const auto& mr) { return mr.second.starts_with(made_by(last_pid)); });
+    }
+    host->remove_process(last_pid--);
+  }
+  std::size_t pids_of(std::string_view metric) {
+    host->advance(std::chrono::minutes(2));
+    const View view = scrape();
+    const double mrs = 2.0 * 8 * (last_pid - 200);
+    CHECK(view.sum("rdma_process_resources") == mrs);
+    CHECK(view.sum("rdma_workload_resources") == mrs);
+    Sums by_pid = view.sum_by(metric, "pid");
+    by_pid.erase("0");
+    return by_pid.size();
+  }
+
+  std::uint32_t last_pid = 200;
+};
+
+TEST_CASE_METHOD(Ranks, "A crowded host sums the details, and then the smaller owners") {
+  start(4);
+  CHECK(pids_of("rdma_process_aged_mrs") == 4);
+  start(4);
+  CHECK(pids_of("rdma_process_aged_mrs") == 0);
+  CHECK(pids_of("rdma_process_mr_bytes") == 8);
+  CHECK(scrape().sum("rdma_process_aged_mrs", {{"older_than", "1m"}}) == 128);
+  for (int rank = 0; rank < 4; ++rank) end_last();
+  CHECK(pids_of("rdma_process_aged_mrs") == 0);
+  end_last();
+  CHECK(pids_of("rdma_process_aged_mrs") == 3);
+  start(61);
+  CHECK(pids_of("rdma_process_mr_bytes") == 11);
+}
+
+TEST_CASE_METHOD(Ranks, "With --owners.max, every owner that is shown has its details") {
+  config.settings.max_owners = 256;
+  start(64);
+  CHECK(pids_of("rdma_process_aged_mrs") == 64);
+}
+
+TEST_CASE_METHOD(Ranks, "An owner with a finding keeps all its series on a crowded host") {
+  start(64);
+  JudgedView view = scraper().scrape();
+  MetricsRenderer renderer(config.settings, [](auto&&...) {});
+  const Owner owner = view.devices.at(0).holders.back().owner;
+  const Selector own = {{"pid", std::to_string(owner.id.pid)}};
+  REQUIRE(!View(view, renderer).sum("rdma_process_resources", own));
+  view.findings.push_back({.kind = "qps_in_error",
+                           .severity = Severity::warning,
+                           .about = {{Part::device, "mlx5_3"}},
+                           .process = owner});
+  CHECK(View(view, renderer).sum_by("rdma_process_aged_mrs", "device", own) == Sums{{"mlx5_3", 0}});
+}
+
 TEST_CASE_METHOD(Scene, "A process that only an older result shows gives up its place") {
   config.settings.max_owners = 1;
   host->add_process(200, "gone");
@@ -233,13 +300,13 @@ TEST_CASE("The counters of [other] never fall, and count nothing twice") {
                               .weight = 1.0 / pid});
     }
     std::size_t series = 100;
-    return cap.apply(view, samples_of_holder, 1, {}, series).other.samples().at(0).value;
+    return cap.apply(view, samples_of_holder, {1}, {}, series).other.samples().at(0).value;
   };
   CHECK(other_after({{10, 5}, {20, 100}, {30, 10}}) == 110);
   CHECK(other_after({{10, 6}, {30, 11}}) == 111);
   CHECK(other_after({{1, 0}, {10, 8}, {30, 11}}) == 113);
   std::size_t series = 100;
-  cap.apply({}, samples_of_holder, 1, {}, series);  // a scrape that leaves the counters out
+  cap.apply({}, samples_of_holder, {1}, {}, series);  // a scrape that leaves the counters out
   CHECK(other_after({{1, 0}, {10, 8}, {30, 11}}) == 113);
 }
 

@@ -52,7 +52,7 @@ TEST_CASE("The defaults are the documented ones") {
   const Options options = options_from({}).value();
   CHECK(options.command == Command::serve);
   CHECK(options.listen_addresses.at(0).port == 10879);
-  CHECK(options.scraper.settings.max_owners == 256);
+  CHECK(!options.scraper.settings.max_owners);
   CHECK(options.scraper.timeout == std::chrono::seconds(10));
   CHECK(options.scraper.enabled == default_collectors());
 }

@@ -245,6 +245,7 @@ TEST_CASE("A pool replaces held threads up to its limit", "[threads]") {
 }
 
 TEST_CASE_METHOD(Scene, "The largest hosts give exact sums in bounded series") {
+  config.settings.max_owners = 256;
   host->entries_per_datagram = 1500;
   for (std::uint32_t pid = 1000; pid < 5000; ++pid) {
     host->add_process(pid, "rank");

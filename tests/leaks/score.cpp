@@ -1,4 +1,4 @@
-// Scores the verdicts and the alarms on seeded histories, for the table of docs/leak-method.md.
+// Scores the verdicts and the alarms on seeded histories, for the table of docs/leaks.md.
 //
 //   rdma-leak-score FIRST_SEED SEEDS [basic|mixed|first|second|third|fourth]...
 

@@ -1,4 +1,4 @@
-"""The score of docs/leak-method.md, on a sample: each family once, judged at every scrape."""
+"""The score of docs/leaks.md, on a sample: each family once, judged at every scrape."""
 
 import re
 import subprocess

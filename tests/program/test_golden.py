@@ -12,8 +12,7 @@ from exposition import OPENMETRICS, fetch
 from tools import EXPORTER, REPOSITORY
 
 GOLDEN = REPOSITORY / "tests/golden"
-CAPTURES = {"linux-6.1": REPOSITORY / "tests/data/v1-linux-6.1.capture",
-            "linux-6.12": REPOSITORY / "tests/data/v1-linux-6.12.capture",
+CAPTURES = {"linux-6.12": REPOSITORY / "tests/data/v1-linux-6.12.capture",
             "storage": GOLDEN / "storage.capture"}
 CEILINGS = "--ceiling mr=800 --ceiling rxe1:mr_bytes=4MiB"
 

@@ -10,7 +10,7 @@ import pytest
 
 from certificates import Certificate, bcrypt
 from monitoring import Monitoring
-from tools import BUILD, eventually, free_ports
+from tools import eventually
 
 LOOPBACK = "IP:127.0.0.1"
 TLS = "tls_server_config:\n  cert_file: server.crt\n  key_file: server.key\n"

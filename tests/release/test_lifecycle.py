@@ -5,21 +5,13 @@ import subprocess
 
 import pytest
 
-from dist import NAME, VERSION, archive, deb, rpm, unpacked
+from dist import NAME, VERSION, archive, deb, last_release, rpm, unpacked
 from exposition import scrape
 from guest import SYSTEM, Lab, booted_system
 from roots import clean_root
 from tools import REPOSITORY, eventually
 
-FIRST_RELEASE = "a4dd8ba"
 SETTINGS = f"/etc/default/{NAME}"
-
-
-def build_first_release(folder):
-    subprocess.run(f"mkdir first && git -C {REPOSITORY} archive {FIRST_RELEASE} | tar -x -C first "
-                   "&& first/scripts/package", shell=True, check=True, cwd=folder)
-    (package,) = (folder / "first/dist").iterdir()
-    return package
 
 
 def build_earlier_rpm(folder):
@@ -37,11 +29,11 @@ def build_earlier_rpm(folder):
 def booted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
     with clean_root("bookworm") as root:
-        for name, file in {"old.deb": build_first_release(folder), "new.deb": deb("amd64"),
+        for name, file in {"old.deb": last_release(), "new.deb": deb("amd64"),
                            "old.rpm": build_earlier_rpm(folder), "new.rpm": rpm("amd64")}.items():
             shutil.copy(file, root.path / name)
         unpacked(archive("amd64"), root.path).rename(root.path / "archive")
-        # This leaves the libraries of the first release behind.
+        # This leaves the libraries of the last release behind.
         root.install("systemd rpm /old.deb")
         root.run(f"dpkg --purge {NAME} && rm /usr/sbin/policy-rc.d")
         with booted_system(root.path, "systemd-journald") as guest:
@@ -68,6 +60,10 @@ class Operator:
         assert metrics.value("rdma_resource_ceiling", device="rxe0", resource="mr") == 77
         assert metrics.value("rdma_resource_max", device="rxe0", resource="mr") > 77
         return metrics.labels("rdma_exporter_info")["version"]
+
+    def old_mrs(self):
+        return scrape(self.port).value("rdma_process_aged_mrs", pid=self.holder.pid,
+                                       older_than="1m")
 
     def upgrade_with(self, command):
         before = self.run(f"systemctl show -P InvocationID {NAME}")
@@ -96,11 +92,12 @@ def operator(booted):
         yield Operator(lab)
 
 
-def test_the_deb_upgrades_from_the_first_release(operator):
+def test_the_deb_upgrades_from_the_last_release_with_its_state(operator):
     operator.run("dpkg -i /old.deb")
-    assert operator.configure() == "0.1.0"
-    operator.upgrade_with("dpkg -i /new.deb")
+    assert operator.configure() == "0.2.0" != VERSION
+    eventually(lambda: operator.old_mrs() == 3, 180, pause=5)
     operator.check_that_it_remembers_after("dpkg -i /new.deb")
+    assert operator.old_mrs() == 3
     operator.check_that_nothing_is_left_after(f"dpkg --purge {NAME}")
 
 

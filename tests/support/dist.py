@@ -1,7 +1,11 @@
 """The files that scripts/release has left in dist/."""
 
+import os
+import pathlib
+import shutil
 import subprocess
 import tarfile
+import tempfile
 
 import yaml
 
@@ -36,3 +40,16 @@ def ask_release_scripts(script):
     return subprocess.check_output(
         ["bash", "-ec", f"source scripts/lib/common.sh; source release/toolchain.sh; {script}"],
         cwd=REPOSITORY, text=True).strip()
+
+
+def last_release():
+    """The Debian package of 0.2, which is built once from the clone's history."""
+    revision = "1e93f8c"
+    cache = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache")
+    package = cache / NAME / f"{revision}.deb"
+    if not package.exists():
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(f"git -C {REPOSITORY} archive {revision} | tar -x && "
+                           "scripts/package >&2", shell=True, check=True, cwd=folder)
+            shutil.move(next(pathlib.Path(folder).glob("dist/*.deb")), package)
+    return package

@@ -1,6 +1,6 @@
 // Makes known RDMA objects, and holds them until it is killed.
 //
-//   rdma-workload DEVICE STEP...
+//   rdma-workload DEVICE[,DEVICE]... STEP...
 //
 // A step is NAME[=VALUE,...]; Workload::run() lists them. "live:A+B" runs steps in a thread that
 // stays, and "gone:A+B" in one that exits. "every:MILLISECONDS+A+B" repeats steps for ever, and
@@ -368,8 +368,11 @@ int main(int count, char** arguments) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   try {
     if (count < 2) throw std::invalid_argument("usage: rdma-workload DEVICE STEP...");
-    Workload workload(arguments[1]);
-    for (int at = 2; at < count; ++at) workload.run(arguments[at]);
+    std::deque<Workload> workloads;
+    for (const std::string_view device : rdma::split(arguments[1], ',')) {
+      workloads.emplace_back(std::string(device));
+      for (int at = 2; at < count; ++at) workloads.back().run(arguments[at]);
+    }
     announce();
     sleep_for_ever();
   } catch (const std::exception& error) {

@@ -22,7 +22,7 @@ verbs:
 allNetworkNamespaces: false
 
 # Trace failed calls and the code that leaks, with eBPF. Runs as root without an AppArmor profile. It
-# keeps SYS_PTRACE and DAC_READ_SEARCH, and drops SYS_ADMIN and BPF once it has attached.
+# keeps SYS_PTRACE and DAC_READ_SEARCH, and only a child that attaches the probes keeps SYS_ADMIN.
 trace:
   enabled: false
 

@@ -13,8 +13,8 @@ void write_vendors_page() {
   fmt::print(R"(# Vendors' counters
 
 `scripts/generate` writes this page from `collectors/counters/vendor_table.cpp`. A counter is matched by its
-name alone, whatever the driver. [Ports and counters](counters.md) explains the meanings, and says what was
-tested. The meanings are model-labelled, from the names and the sources, which are below Linux's `drivers/`.
+name alone, whatever the driver. [Checking the rails](rails.md#errors-and-congestion) explains the meanings.
+The meanings are model-labelled, from the names and the sources, which are below Linux's `drivers/`.
 Names can be shell patterns, and `?` stands for a space.
 )");
   for (const Vendor& vendor : all_vendors()) {
