@@ -51,7 +51,7 @@ struct Settings {
   // A larger table is read by id: a dump's cost grows with the square of its size.
   std::size_t max_dumped_objects = 10'000;
   SweepPeriods sweeps{std::chrono::hours(1), std::chrono::minutes(5),
-                      Duration(std::chrono::seconds(1)) / 15};
+                      std::chrono::milliseconds(125)};
   // Whether answers may be shared and remembered, and files kept open.
   bool spares_repeated_reads = true;
 };

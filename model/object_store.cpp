@@ -279,6 +279,11 @@ std::size_t ObjectStore::objects() const {
   return objects;
 }
 
+bool ObjectStore::has_counter_sets() const {
+  const std::lock_guard lock(mutex_);
+  return !counters_.sets().empty();
+}
+
 void ObjectStore::save(ArchiveWriter& archive) const {
   const std::lock_guard lock(mutex_);
   archive(

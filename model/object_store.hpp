@@ -81,6 +81,7 @@ class ObjectStore {
   // Every process that the store refers to.
   std::set<OwnerId> processes() const;
   std::size_t objects() const;
+  bool has_counter_sets() const;
   // Ends a scrape: finds the owners that only other objects lead to, and books counters to them.
   void settle(const ViewScope& scope);
   // Fills in all that concerns owners.

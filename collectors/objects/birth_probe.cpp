@@ -90,13 +90,14 @@ void BirthProbe::probe_upwards(std::optional<std::uint32_t> end_of_head, std::ui
   const std::uint32_t highest = highest_id();
   probed_up_to_ = follow(highest, kLeastReach, count);
   // Once the ids have wrapped, the newest follow the head.
-  for (std::uint32_t last = end_of_head.value_or(highest); last < highest;) {
+  std::uint64_t gap = 0;
+  for (std::uint32_t last = end_of_head.value_or(highest); last < highest && gap < kLeastReach;) {
     const auto end =
-        static_cast<std::uint32_t>(std::min<std::uint64_t>(last + kLeastReach, highest));
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(last + kIdsAtOnce, highest));
     const Ids ids = reading_.walk.with_ledger([&](const Ledger& ledger) {
-      return ledger.held() < count ? ledger.next_vacant(last, end, kLeastReach) : Ids();
+      return ledger.held() < count ? ledger.next_vacant(last, end, kIdsAtOnce) : Ids();
     });
-    if (asker_.ask(ids).found.empty()) break;
+    gap = asker_.ask(ids).found.empty() ? gap + kIdsAtOnce : 0;
   }
 }
 

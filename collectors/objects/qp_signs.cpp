@@ -24,18 +24,19 @@ QpChange QpSigns::compare(const TableReading& reading) {
   const std::optional<CqUsers> users_before = std::exchange(cq_users_, std::nullopt);
   const bool has_same_count = std::exchange(count_, reading.count()) == reading.count();
   if (reading.context.counters == nullptr) return QpChange::possible;
-  std::vector<double> fatal;
-  bool counts_failed_completions = false;
+  std::map<Fatality, double> sums;
   for (const Counter& counter : *reading.context.counters) {
-    const std::optional<Fatality> fatality = fatality_of(counter);
-    if (!fatality) continue;
-    fatal.push_back(counter.value);
-    counts_failed_completions |= fatality == Fatality::any_completion_error;
+    if (const auto fatality = fatality_of(counter)) sums[*fatality] += counter.value;
   }
-  if (counts_failed_completions) cq_users_ = read_cq_users(reading);
-  if (std::exchange(fatal_counters_, fatal) != fatal) return QpChange::failure;
-  return has_same_count && cq_users_ && cq_users_ == users_before ? QpChange::none
-                                                                  : QpChange::possible;
+  if (sums.contains(Fatality::any_completion_error)) cq_users_ = read_cq_users(reading);
+  // Every disconnection flushes, which is no reason to read a large table whole.
+  const double flushes = std::exchange(sums[Fatality::flush], 0);
+  sums[Fatality::any_completion_error] -= flushes;
+  const bool has_same_flushes = std::exchange(flushes_, flushes) == flushes;
+  if (std::exchange(failures_, sums) != sums) return QpChange::failure;
+  const bool is_quiet =
+      has_same_count && has_same_flushes && cq_users_ && cq_users_ == users_before;
+  return is_quiet ? QpChange::none : QpChange::possible;
 }
 
 }  // namespace rdma

@@ -18,7 +18,8 @@ class QpSigns {
 
   static std::optional<CqUsers> read_cq_users(const TableReading& reading);
 
-  std::vector<double> fatal_counters_;
+  std::map<Fatality, double> failures_;
+  double flushes_ = 0;
   std::optional<CqUsers> cq_users_;
   std::optional<std::uint64_t> count_;
 };

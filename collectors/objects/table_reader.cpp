@@ -105,7 +105,7 @@ Result<WalkOutcome> TableReader::read_all_by_id(const TableReading& reading, Tab
   if (!dumped) return fail(dumped.error());
   IdWalk walk(reading, expected_, short_walks_left_ > 0);
   const std::optional<std::uint32_t> end_of_head = dump.last_id();
-  if (!end_of_head || !walk.read_all(*end_of_head)) {
+  if ((!end_of_head || !walk.read_all(*end_of_head)) && reading.seen() < reading.count()) {
     dumped = dump.read_while([&] { return reading.seen() < reading.count(); });
     if (!dumped) return fail(dumped.error());
   }

@@ -182,7 +182,7 @@ std::vector<Flag> common_flags(Options& options) {
        "1h",
        into(settings.sweeps.mrs, parse_duration_or_zero)},
       {{"sweep.states", "DURATION",
-        "The same for the other kinds; auto is 5m, at no more than 15 QPs a second"},
+        "The same for the other kinds; auto is 5m, or a second for 8 QPs if longer"},
        "auto",
        sweep_of_states(settings.sweeps)},
       {{"collector.limits.optional", "", "Without /dev/infiniband, do not count limits as failed"},

@@ -40,23 +40,29 @@ void OwnerCap::track_counters(const OwnerId& owner, const std::vector<Sample>& s
   }
 }
 
+void OwnerCap::fold_details(std::vector<Sample>& samples, Sums& other) {
+  std::erase_if(samples, [&](const Sample& sample) {
+    if (is_detail(sample.metric)) other[{sample.metric, sample.labels}] += sample.value;
+    return is_detail(sample.metric);
+  });
+}
+
 CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
                              const OwnerQuota& quota, const std::set<OwnerId>& spared,
                              std::size_t& series_left) {
   CappedOwners capped;
   std::set<OwnerId> shown;
+  std::size_t places = 0;
   Sums other;
   for (const Holder* const holder : rank(device)) {
     const OwnerId& owner = holder->owner.id;
     OwnerSamples own = samples_of(*holder);
     std::vector<Sample>& samples = own.samples();
-    if (!quota.has_details && owner.is_process() && !spared.contains(owner)) {
-      std::erase_if(samples, [&](const Sample& sample) {
-        if (is_detail(sample.metric)) other[{sample.metric, sample.labels}] += sample.value;
-        return is_detail(sample.metric);
-      });
-    }
-    const bool has_place = shown.size() < quota.owners;
+    if (!quota.has_details && owner.is_process() && !spared.contains(owner))
+      fold_details(samples, other);
+    const bool takes_place =
+        owner.is_process() || (!quota.is_only_for_processes && !owner.is_unknown());
+    const bool has_place = !takes_place || places < quota.owners;
     if (has_place && samples.size() > series_left) capped.ran_out_of_series = true;
     // [unknown] is never folded: it is how an operator sees that the exporter is blind.
     const bool is_shown =
@@ -64,6 +70,7 @@ CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
     track_counters(owner, samples, !is_shown);
     if (is_shown) {
       if (!owner.is_unknown()) shown.insert(owner);
+      if (takes_place) ++places;
       series_left -= std::min(series_left, samples.size());
       capped.shown.emplace_back(holder, std::move(own));
       continue;

@@ -30,6 +30,7 @@ class OwnerCap {
   using Sums = std::map<std::pair<const Metric*, Labels>, double>;
 
   std::vector<const Holder*> rank(const DeviceView& device) const;
+  static void fold_details(std::vector<Sample>& samples, Sums& other);
   void track_counters(const OwnerId& owner, const std::vector<Sample>& samples, bool is_folded);
 
   std::set<OwnerId> shown_;

@@ -5,35 +5,32 @@
 namespace rdma {
 namespace {
 
-// An owner counts once for each device that it uses. Details come back only at the lower figure, so
-// that a passing process does not make them come and go.
-constexpr std::ptrdiff_t kMostWithDetails = 32;
-constexpr std::ptrdiff_t kMostToRegainDetails = 24;
-constexpr std::size_t kMostOnAHost = 88;
-constexpr std::size_t kMostOnADevice = 256;
+// A process counts once for each device that it uses. Details come back only at the lower figure,
+// so that a passing process does not make them come and go.
+constexpr std::size_t kMostWithDetails = 32;
+constexpr std::size_t kMostToRegainDetails = 24;
+constexpr std::size_t kMostOnAHost = 80;
 constexpr std::size_t kLeastOnADevice = 4;
-
-std::size_t shown_with(std::size_t on_each_device, const HostView& view) {
-  std::size_t shown = 0;
-  for (const DeviceView& device : view.devices)
-    shown += std::min(device.holders.size(), on_each_device);
-  return shown;
-}
 
 }  // namespace
 
 OwnerQuota OwnerQuota::for_host(const HostView& view, const OwnerQuota& before) {
-  std::ptrdiff_t processes = 0;
+  std::vector<std::size_t> processes;
   for (const DeviceView& device : view.devices) {
-    processes += std::ranges::count_if(device.holders,
-                                       [](const Holder& one) { return one.owner.id.is_process(); });
+    processes.push_back(static_cast<std::size_t>(std::ranges::count_if(
+        device.holders, [](const Holder& one) { return one.owner.id.is_process(); })));
   }
-  if (processes <= (before.has_details ? kMostWithDetails : kMostToRegainDetails))
-    return {kMostOnADevice, true};
-  // A device with few owners leaves its places to the others.
+  // A device with few processes leaves its places to the others.
+  const auto shown_with = [&](std::size_t on_each_device) {
+    std::size_t shown = 0;
+    for (const std::size_t count : processes) shown += std::min(count, on_each_device);
+    return shown;
+  };
   std::size_t owners = kMostOnAHost;
-  while (owners > kLeastOnADevice && shown_with(owners, view) > kMostOnAHost) --owners;
-  return {owners, false};
+  const bool has_details =
+      shown_with(owners) <= (before.has_details ? kMostWithDetails : kMostToRegainDetails);
+  while (owners > kLeastOnADevice && shown_with(owners) > kMostOnAHost) --owners;
+  return {owners, has_details, true};
 }
 
 }  // namespace rdma

@@ -65,19 +65,22 @@ class Scraper::Scrape {
                                              target.fresh(collector::kHwCounters)});
   }
 
-  // The driver's counters are not among these. They are cheap, and tell of fatal errors.
-  Duration reusable_for(const CollectorSpec& spec) const {
+  // The driver's counters tell of fatal errors, and are cheap unless the device has counter sets.
+  // Without fresh ones every QP would be read, so the two go together.
+  Duration reusable_for(const CollectorSpec& spec, const Target& target) const {
+    if (!request_.reuses_counters || scraper_.config_.is_replay) return {};
     const bool is_costly = spec.name == collector::kPortCounters ||
-                           spec.name == collector::kNetdev || spec.name == kCounterSets;
-    return request_.reuses_counters && is_costly && !scraper_.config_.is_replay ? kCountersReusedFor
-                                                                                : Duration();
+                           spec.name == collector::kNetdev || spec.name == kCounterSets ||
+                           ((spec.name == collector::kHwCounters || spec.name == kQp.name) &&
+                            target.store->has_counter_sets());
+    return is_costly ? kCountersReusedFor : Duration();
   }
 
   void run_stage(Stage stage, int ends) {
     const auto start = [&](Target& target) {
       const auto subject = subject_of(target);
       for (const CollectorSpec* spec : to_run_) {
-        if (spec->stage == stage) round_.add(target, *spec, subject, reusable_for(*spec));
+        if (spec->stage == stage) round_.add(target, *spec, subject, reusable_for(*spec, target));
       }
     };
     if (stage < Stage::totals || stage == Stage::processes) {

@@ -66,7 +66,8 @@ FindingKinds kinds_of_stalls() {
            .threshold = {Threshold::Unit::seconds, 120, "without traffic"},
            .meaning = "None of a workload's connected QPs has sent or received lately. It needs "
                       "ten seconds if one of its processes is stopped. DEVX QPs, and those of "
-                      "irdma and siw, do not tell whether they move.",
+                      "irdma and siw, do not tell whether they move. Where QPs are read in slices, "
+                      "it can take two sweeps longer.",
            .fix = "If the job should be busy, look at the stacks of its ranks, beginning with one "
                   "that is stopped or blocked.",
            .commands = "rdma-resource-exporter show connections --job $JOB\nps -o "

@@ -60,13 +60,13 @@ def firmware(lab):
                 began = time.monotonic()
                 real_scrape(lab, exporter)
             commands = []
-            for _ in range(5):
-                time.sleep(max(0, began + 15 - time.monotonic()))
+            for _ in range(3):
+                time.sleep(max(0, began + 30 - time.monotonic()))
                 lab.firmware_counts()
                 began = time.monotonic()
                 real_scrape(lab, exporter)
                 commands.append(sum(lab.firmware_counts().values()))
             lab.run(f"curl -sf --noproxy '*' 127.0.0.1:{exporter.port}/findings.json >/dev/null")
             row(f"Firmware commands with {count:,} quiet QPs, on {lab.guest.adapter}",
-                f"{' '.join(map(str, commands))} in five scrapes; "
+                f"{' '.join(map(str, commands))} in three scrapes, 30 s apart; "
                 f"{sum(lab.firmware_counts().values())} for /findings.json")

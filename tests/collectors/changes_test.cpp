@@ -256,8 +256,8 @@ TEST_CASE("Quiet QPs are read in slices, and all of them when a fatal counter mo
   const auto [count, most] = GENERATE(table<std::size_t, std::size_t>({{400, 64}, {10'002, 240}}));
   QuietQps scene(count);
   for (int round = 0; round < 3; ++round) {
-    scene.check_next_scrape();
-    CHECK(scene.qps_read() <= most);
+    scene.check_next_scrape(30s);
+    CHECK(scene.qps_read() <= most + 1);
   }
   scene.set_state(scene.kernel.ids().at(count - 40), kError);
   scene.errors = 1;
@@ -384,7 +384,7 @@ TEST_CASE("QPs are true at once, or within a sweep where a number has changed ha
       REQUIRE(scene.next_scrape().sum("rdma_process_resources") ==
               static_cast<double>(kernel.ids().size()));
     }
-    scene.check_next_scrape(has_changed_hands ? 5min : 15s);
+    scene.check_next_scrape(has_changed_hands ? 15min : 15s);
   }
 }
 

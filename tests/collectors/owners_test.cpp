@@ -153,7 +153,7 @@ TEST_CASE_METHOD(Ranks, "A crowded host sums the details, and then the smaller o
   end_last();
   CHECK(pids_of("rdma_process_aged_mrs") == 3);
   start(61);
-  CHECK(pids_of("rdma_process_mr_bytes") == 11);
+  CHECK(pids_of("rdma_process_mr_bytes") == 10);
 }
 
 TEST_CASE_METHOD(Ranks, "With --owners.max, every owner that is shown has its details") {
