@@ -82,7 +82,8 @@ std::string hex_to_bytes(std::string_view hex) {
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     const char* const digits = hex.data() + 2 * at;
     unsigned char value = 0;
-    require_that(std::from_chars(digits, digits + 2, value, 16).ptr == digits + 2, "not hexadecimal");
+    require_that(std::from_chars(digits, digits + 2, value, 16).ptr == digits + 2,
+                 "not hexadecimal");
     bytes[at] = static_cast<char>(value);
   }
   return bytes;

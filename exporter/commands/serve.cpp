@@ -123,7 +123,8 @@ void serve(Options options) {
                   refusals,
                   scraper.judge()};
   const auto server = HttpServer::start(
-      options.listen_addresses, access.tls_context(), ClientLimits::of_this_process(options.max_requests),
+      options.listen_addresses, access.tls_context(),
+      ClientLimits::of_this_process(options.max_requests),
       [&](const HttpRequest& request) { return route(request, *access.rules(), site); }, log);
   if (!server) quit_with_error(kExitFailure, server.error().message);
   const std::vector<int> ports = (*server)->ports();

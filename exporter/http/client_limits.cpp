@@ -26,7 +26,8 @@ ClientLimits ClientLimits::of_this_process(std::size_t max_requests) {
   ClientLimits limits =
       ::getrlimit(RLIMIT_NOFILE, &descriptors) == 0 ? within(descriptors.rlim_cur) : ClientLimits();
   if (max_requests != 0 && max_requests < limits.workers) {
-    limits.workers = std::min(limits.workers, std::max(kUsualWorkers, max_requests + kBesideScrapes));
+    limits.workers =
+        std::min(limits.workers, std::max(kUsualWorkers, max_requests + kBesideScrapes));
   }
   return limits;
 }

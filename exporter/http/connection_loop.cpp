@@ -29,8 +29,8 @@ int epoll_timeout(std::optional<Time> until) {
 
 }  // namespace
 
-ConnectionLoop::ConnectionLoop(std::vector<Descriptor> listeners, SSL_CTX* tls, const ClientLimits& limits,
-                     HttpHandler handler, Log log)
+ConnectionLoop::ConnectionLoop(std::vector<Descriptor> listeners, SSL_CTX* tls,
+                               const ClientLimits& limits, HttpHandler handler, Log log)
     : listeners_(std::move(listeners)),
       tls_(tls),
       limits_(limits),

@@ -16,7 +16,7 @@ namespace rdma {
 class ConnectionLoop {
  public:
   ConnectionLoop(std::vector<Descriptor> listeners, SSL_CTX* tls, const ClientLimits& limits,
-            HttpHandler handler, Log log);
+                 HttpHandler handler, Log log);
 
   Result<void> open();
   // Returns after stop(), which any thread may call.
@@ -33,7 +33,7 @@ class ConnectionLoop {
     Time since;        // when the phase began
     std::string text;  // the request, and later the answer
     std::size_t sent = 0;
-    Stream worker;  // from which the answer comes
+    Stream worker;     // from which the answer comes
     int watched = -1;  // the one socket that it waits for
     std::uint32_t awaited = 0;
   };

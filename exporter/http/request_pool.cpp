@@ -140,7 +140,8 @@ RequestPool::RequestPool(HttpHandler handler, Log log)
 Result<void> RequestPool::start(std::size_t workers) {
   constexpr std::size_t kOtherThreads = 3;  // civetweb's dispatcher, and a margin
   if (!can_start_threads(workers + kOtherThreads)) {
-    return fail(Reason::limit, fmt::format("cannot start the {} threads of the HTTP server", workers));
+    return fail(Reason::limit,
+                fmt::format("cannot start the {} threads of the HTTP server", workers));
   }
   const auto ends = make_socket_pair("cannot start civetweb");
   if (!ends) return fail(ends.error());

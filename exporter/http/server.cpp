@@ -22,9 +22,7 @@ Result<std::unique_ptr<HttpServer>> HttpServer::start(const std::vector<ListenAd
 }
 
 HttpServer::HttpServer(std::unique_ptr<ConnectionLoop> loop, std::vector<int> ports)
-    : loop_(std::move(loop)),
-      ports_(std::move(ports)),
-      thread_([this] { loop_->run(); }) {}
+    : loop_(std::move(loop)), ports_(std::move(ports)), thread_([this] { loop_->run(); }) {}
 
 HttpServer::~HttpServer() { loop_->stop(); }
 

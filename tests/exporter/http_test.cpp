@@ -219,7 +219,8 @@ TEST_CASE_METHOD(Served, "An answer that is not read in time is dropped", "[thre
   CHECK(answer_on(deaf).size() < kLarge);
 }
 
-TEST_CASE_METHOD(Served, "Clients that have been served leave no thread or descriptor", "[threads]") {
+TEST_CASE_METHOD(Served, "Clients that have been served leave no thread or descriptor",
+                 "[threads]") {
   const auto count = [](const char* folder) {
     return std::distance(std::filesystem::directory_iterator(folder), {});
   };
