@@ -18,6 +18,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 add_compile_options(-Wall -Wextra -Wconversion -Wsign-conversion -Wshadow
                     -Wno-missing-field-initializers -fstack-protector-strong)
+# A scrape makes many short calls into libc and libmnl, and this spares each a jump.
+add_compile_options(-fno-plt)
 if(RDMA_EXPORTER_WERROR)
   add_compile_options(-Werror)
 endif()

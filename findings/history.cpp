@@ -18,7 +18,8 @@ std::uint64_t whole_number(double figure) {
 }  // namespace
 
 // Scrapes can end out of order, and a saved history may come from a damaged file.
-void History::advance_to(Time now) {
+void History::advance_to(Time now, Time scrape_began) {
+  scrape_began_ = whole_seconds(scrape_began);
   now_ = std::max(now_, whole_seconds(now));
   began_ = std::min(began(), now_);
   standing_now_.clear();
@@ -60,11 +61,23 @@ double History::count(HistoryKey key, double events, Duration window) {
   return add_events(track_of(key, window), whole_number(events));
 }
 
+std::uint64_t History::take_step(Track& track, double total) const {
+  const std::uint64_t now = whole_number(total);
+  const std::uint64_t before = track.last.value_or(now);
+  // A scrape that overlaps this one has read a later value, so this is no reset.
+  if (now < before && track.stepped >= scrape_began_) return 0;
+  if (now > before) track.stepped = now_;
+  track.last = now;
+  return now - std::min(before, now);
+}
+
+double History::step(HistoryKey key, double total, Duration window) {
+  return static_cast<double>(take_step(track_of(key, window), total));
+}
+
 double History::rise(HistoryKey key, double total, Duration window) {
   Track& track = track_of(key, window);
-  const std::uint64_t now = whole_number(total);
-  const std::uint64_t before = std::exchange(track.last, now).value_or(now);
-  return add_events(track, now - std::min(before, now));
+  return add_events(track, take_step(track, total));
 }
 
 bool History::has_held(HistoryKey key, bool holds, Duration window) {

@@ -48,13 +48,16 @@ struct KnownDevice {
 // about a window that ends now. A figure that is not noted for a whole window is forgotten.
 class History {
  public:
-  // Times are in seconds since boot.
-  void advance_to(Time now);
+  // Times are in seconds since boot. The figures that follow were read since `scrape_began`.
+  void advance_to(Time now, Time scrape_began);
   std::uint64_t now() const { return now_; }
   std::uint64_t began() const { return began_.value_or(now_); }
 
   double count(HistoryKey key, double events, Duration window);
-  // How far a total has risen. A fall is a reset, and the first value is no rise.
+  // How far a total has risen since it was last noted. A fall is a reset, and the first value is no
+  // rise.
+  double step(HistoryKey key, double total, Duration window);
+  // The sum of those steps.
   double rise(HistoryKey key, double total, Duration window);
   bool has_held(HistoryKey key, bool holds, Duration window);
   // The value that it had first, or has since had for `time_to_adopt` without a break.
@@ -102,6 +105,7 @@ class History {
     std::uint64_t window = 0;  // 0 for a standing finding
     std::optional<std::uint64_t> last;
     std::vector<Entry> entries;  // the oldest first
+    std::uint64_t stepped = 0;   // when `last` was raised; not saved
 
     template <typename Archive>
     friend void transfer(Archive& archive, Track& track) {
@@ -131,10 +135,12 @@ class History {
   };
 
   Track& track_of(HistoryKey key, Duration window);
+  std::uint64_t take_step(Track& track, double total) const;
   double add_events(Track& track, std::uint64_t events) const;
 
   std::optional<std::uint64_t> began_;
   std::uint64_t now_ = 0;
+  std::uint64_t scrape_began_ = 0;
   std::uint64_t tidied_ = 0;
   std::unordered_map<std::uint64_t, Track> tracks_;
   std::unordered_map<std::uint64_t, LevelHistory> levels_;

@@ -39,12 +39,12 @@ void drop_least_grave(Findings& findings, std::size_t most) {
 
 }  // namespace
 
-JudgedView Judge::judge(HostView view) {
+JudgedView Judge::judge(HostView view, std::optional<Time> scrape_began) {
   JudgedView judged{std::move(view)};
   Findings& findings = judged.findings;
   const std::lock_guard lock(mutex_);
   ++revision_;
-  history_.advance_to(judged.now);
+  history_.advance_to(judged.now, scrape_began.value_or(judged.now));
   const std::vector<Pool> pools = watch_pools(judged, history_);
   judged.forecasts = forecast_growth(judged, pools, history_);
   forecast_leaks(judged, pools);

@@ -21,7 +21,7 @@ class Judge {
   explicit Judge(JudgeSettings settings = {}, DeviceFilter wants_device = nullptr)
       : settings_(std::move(settings)), wants_device_(std::move(wants_device)) {}
 
-  JudgedView judge(HostView view);
+  JudgedView judge(HostView view, std::optional<Time> scrape_began = {});
 
   // Changes when there is something new to save.
   std::uint64_t revision() const;

@@ -130,6 +130,8 @@ std::vector<std::string_view> ObjectStore::Walk::finish(const WalkEnd& end) {
   const std::lock_guard lock(store_.mutex_);
   table_->end_walk(end, store_.processes_);
   ++store_.walks_;
+  const auto qps = store_.tables_.find(kQp.name);
+  if (qps != store_.tables_.end() && &qps->second == table_) store_.has_walked_qps_ = true;
   std::vector<std::string_view> wanted;
   for (const Link link : table_->open_links()) {
     if (link == Link::cm_id || link == Link::qp) {
@@ -202,7 +204,8 @@ void ObjectStore::settle(const ViewScope& scope) {
     follow("cm_id", table_of("cm_id"));
   }
   counters_.book(has_qps ? &links : nullptr, processes_);
-  if (has_qps) {
+  // A table that is served again cannot list the QPs that tracing has seen since.
+  if (has_qps && std::exchange(has_walked_qps_, false)) {
     const auto lists = [&](std::string_view kind, std::uint32_t number) {
       const auto table = tables_.find(kind);
       return table != tables_.end() && table->second.ledger().find(number) != nullptr;

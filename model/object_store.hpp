@@ -108,6 +108,7 @@ class ObjectStore {
   SetCounters counters_;
   OdpCounters odp_;
   PeerBook peers_;
+  bool has_walked_qps_ = false;  // since the peers were last compared with them
   WorkloadTraffic traffic_;
   std::atomic<std::uint64_t> walks_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "collectors/objects/qp_signs.hpp"
 
 #include "collectors/counters/vendors.hpp"
+#include "collectors/objects/pacer.hpp"
 
 namespace rdma {
 
@@ -11,12 +12,16 @@ std::optional<QpSigns::CqUsers> QpSigns::read_cq_users(const TableReading& readi
   const auto cqs = std::ranges::find(summary, nldev::kCqTable.name, &nldev::SummaryEntry::resource);
   if (cqs == summary.end() || cqs->current > context.settings.max_dumped_objects) return {};
   CqUsers users;
+  Pacer pacer(context.host);
   const auto dumped = nldev::dump_resources(
       context.host, reading.device(), nldev::kCqTable,
       [&](const nldev::Resource& cq) {
         users.emplace_back(cq.id.value_or(0), cq.users.value_or(0));
       },
-      [] { return true; });
+      [&] {
+        pacer.pause();
+        return true;
+      });
   return dumped ? std::optional(std::move(users)) : std::nullopt;
 }
 

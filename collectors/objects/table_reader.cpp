@@ -52,7 +52,7 @@ Result<WalkOutcome> TableReader::read(const TableReading& reading, const Ids& id
   can_read_by_change_ =
       sweep_period(reading) > Duration() && (was_large_ || (is_of_qps && count > kFewQps));
   const QpChange change =
-      is_of_qps && can_read_by_change_ ? qp_signs_.compare(reading) : QpChange::possible;
+      is_of_qps && can_read_by_change_ ? change_of_qps(reading) : QpChange::possible;
 
   const Time began = reading.context.host.now();
   const bool tries_changes = can_read_by_change_ && was_in_step;
@@ -68,12 +68,22 @@ Result<WalkOutcome> TableReader::read(const TableReading& reading, const Ids& id
   if (!outcome) return outcome;
   last_without_port_ = dump.last_without_port();
   read_whole_at_ = began;
+  has_unread_failure_ = false;
   sweep_.start_again(began);
   if (can_read_by_change_) {
     reading.walk.with_ledger(
         [&](const Ledger& ledger) { expected_.start_again(ledger, reading.table.max_id); });
   }
   return outcome;
+}
+
+// A server whose clients keep failing would otherwise be read whole all the time, and then rest.
+QpChange TableReader::change_of_qps(const TableReading& reading) {
+  const QpChange change = qp_signs_.compare(reading);
+  has_unread_failure_ = has_unread_failure_ || change == QpChange::failure;
+  if (!has_unread_failure_) return change;
+  const bool may_read_all = !was_large_ || reading.context.host.now() >= next_search_for_failures_;
+  return may_read_all ? QpChange::failure : QpChange::possible;
 }
 
 bool TableReader::is_dump_due(const TableReading& reading) const {
@@ -95,6 +105,10 @@ bool TableReader::read_changes(const TableReading& reading, const Ids& ids, QpCh
   });
   IdWalk walk(reading, expected_, short_walks_left_ > 0);
   if (!walk.read_changes(ids, slice, change)) return false;
+  if (change == QpChange::failure) {
+    has_unread_failure_ = false;
+    next_search_for_failures_ = now + reading.context.settings.sweeps.states;
+  }
   note_complete(reading, walk.has_fallen_short());
   return true;
 }

@@ -13,7 +13,7 @@ struct WalkOutcome {
 };
 
 // Reads one table in walk after walk, and chooses each time between a dump and asking by id.
-// docs/performance.md explains the method and what may be stale.
+// docs/architecture.md explains the method, and docs/performance.md what may be stale.
 class TableReader {
  public:
   // `ids` are asked for in any case, such as those that tracing has seen handed out.
@@ -23,6 +23,7 @@ class TableReader {
   bool will_be_cheap() const { return is_in_step_ && was_large_; }
 
  private:
+  QpChange change_of_qps(const TableReading& reading);
   bool read_changes(const TableReading& reading, const Ids& ids, QpChange change);
   Result<WalkOutcome> read_all_by_id(const TableReading& reading, TableDump& dump);
   Result<WalkOutcome> dump_all(const TableReading& reading, TableDump& dump);
@@ -33,9 +34,11 @@ class TableReader {
   Sweep sweep_;
   QpSigns qp_signs_;
   Time read_whole_at_;
+  Time next_search_for_failures_ = Time::min();
   std::optional<std::uint32_t> last_without_port_;
   // How many more walks may miss a few objects of a changing table. The first may miss none.
   std::uint64_t short_walks_left_ = 0;
+  bool has_unread_failure_ = false;
   bool has_walked_ = false;
   bool was_large_ = false;
   bool can_read_by_change_ = false;

@@ -9,7 +9,7 @@ using Ids = std::vector<std::uint32_t>;
 
 inline constexpr std::size_t kIdsAtOnce = 4 * nldev::kMaxBatch;
 
-// One reading of one table of a device. docs/performance.md explains the methods.
+// One reading of one table of a device. docs/architecture.md explains the methods.
 struct TableReading {
   const Context& context;
   const nldev::Table& table;

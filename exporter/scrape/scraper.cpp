@@ -160,7 +160,8 @@ JudgedView Scraper::scrape(const ScrapeRequest& request) {
                 environment_.host->now()};
   if (!config_.is_replay) view.unix_time = unix_time_now();
   view.rendering_errors = request.rendering_errors;
-  return judge_.judge(assemble(gathered, config_.settings, model_.trace(), std::move(view)));
+  return judge_.judge(assemble(gathered, config_.settings, model_.trace(), std::move(view)),
+                      pass->began);
 }
 
 }  // namespace rdma

@@ -92,20 +92,23 @@ std::map<std::optional<std::uint32_t>, FatalRise> rises_of(Inquiry& inquiry,
   std::set<std::optional<std::uint32_t>> ports_with_flushes;
   for (const Counter& counter : device.counters) {
     if (!counter.fatality) continue;
-    const double risen =
-        inquiry.history.rise(inquiry.key(device.name, counter.port.value_or(0), counter.name),
-                             counter.value, window_of(inquiry));
+    const HistoryKey key = inquiry.key(device.name, counter.port.value_or(0), counter.name);
+    const double step = inquiry.history.step(key, counter.value, window_of(inquiry));
+    const double risen = inquiry.history.count(key, step, window_of(inquiry));
     FatalRise& rise = rises[counter.port];
     if (counter.fatality == Fatality::flush) ports_with_flushes.insert(counter.port);
-    unexplained[counter.port] +=
-        counter.fatality == Fatality::any_completion_error ? risen : -risen;
+    unexplained[counter.port] += counter.fatality == Fatality::any_completion_error ? step : -step;
     if (counter.fatality != wanted || risen == 0) continue;
     rise.events = std::max(rise.events, risen);
     rise.counters.push_back(fmt::format("{} by {:.0f}", counter.name, risen));
   }
-  for (const auto& [port, errors] : unexplained) {
-    if (wanted != Fatality::completion_error || errors <= 0 || !ports_with_flushes.contains(port))
-      continue;
+  if (wanted != Fatality::completion_error) return rises;
+  // Steps are subtracted and not sums, whose events leave the window at different times.
+  for (const auto& port : ports_with_flushes) {
+    const double errors =
+        inquiry.history.count(inquiry.key(device.name, port.value_or(0), "unexplained"),
+                              std::max(unexplained[port], 0.0), window_of(inquiry));
+    if (errors == 0) continue;
     rises[port].events += errors;
     rises[port].counters.push_back(
         fmt::format("completions in error, without flushes, by {:.0f}", errors));

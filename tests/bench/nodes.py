@@ -36,13 +36,13 @@ def crowded_scrapes(lab, prefix):
 def series(lab):
     for number in range(2, ADAPTERS):
         lab.device(f"rxe{number}")
-    *_, largest = crowded_scrapes(lab, "rxe")
-    with tempfile.NamedTemporaryFile("w") as file:
-        file.write(largest.text)
-        file.flush()
-        subprocess.run([sys.executable, pathlib.Path(__file__).with_name("fleet.py"), file.name,
-                        REPOSITORY / "deploy/prometheus", "--interval=15", "--seconds=120"],
-                       check=True)
+    for metrics in crowded_scrapes(lab, "rxe"):
+        with tempfile.NamedTemporaryFile("w") as file:
+            file.write(metrics.text)
+            file.flush()
+            subprocess.run([sys.executable, pathlib.Path(__file__).with_name("fleet.py"), file.name,
+                            REPOSITORY / "deploy/prometheus", "--interval=15", "--seconds=120"],
+                           check=True)
 
 
 def mlx5_series(lab):

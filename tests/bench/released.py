@@ -20,7 +20,7 @@ def compare(lab, title, work, flags, rounds, repeats):
             own += stopwatch(lab, f"scrape {exporter.port} {repeats}") if repeats else [first]
     ours, plain = map(median_seconds, times)
     row(f"{title} against the plain build: {work}",
-        f"{ours / plain:.2f} times ({ours * 1e3:.1f} ms, {plain * 1e3:.1f} ms)")
+        f"{ours / plain:.2f} times as long ({ours * 1e3:.1f} ms, {plain * 1e3:.1f} ms)")
     for field, what in (("RssAnon", "private"), ("VmRSS", "resident")):
         ours, plain = (exporter.status(field) / 1024 for exporter in exporters)
         row(f"The same, {what} memory", f"{ours:.1f} MiB, {plain:.1f} MiB")

@@ -264,6 +264,20 @@ TEST_CASE("Quiet QPs are read in slices, and all of them when a fatal counter mo
   CHECK(scene.next_in("ERR") == 1);
 }
 
+TEST_CASE("Failures that keep coming have a large table read whole once in five minutes") {
+  QuietQps scene(10'002);
+  scene.errors = 1;
+  scene.next_scrape();
+  scene.set_state(scene.kernel.ids().at(9000), kError);
+  for (int round = 0; round < 9; ++round) {
+    if (round < 5) ++*scene.errors;
+    scene.next_scrape(30s);
+    CHECK(scene.qps_read() < 2000);
+  }
+  scene.next_scrape(30s);
+  CHECK(scene.next_in("ERR") == 1);
+}
+
 TEST_CASE_METHOD(QuietQps, "QPs are all read while nothing can tell that they are quiet") {
   SECTION("the counters fail") { errors.reset(); }
   SECTION("a CQ has another user") {

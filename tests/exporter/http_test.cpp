@@ -69,7 +69,7 @@ class LoggedLines {
 // The real routes on loopback, whose scrapes hang until the barrier opens. /large is 1 MiB.
 struct Served {
   static constexpr std::size_t kLarge = 1 << 20;
-  static inline const Judge judge;
+  static inline const Judge judge{};
 
   Served() = default;
   Served(const Served&) = delete;

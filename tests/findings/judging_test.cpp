@@ -90,6 +90,41 @@ TEST_CASE("A page lasts while its port is down, unless that has been switched of
   CHECK(findings == (is_switched_off ? 0 : 1));
 }
 
+TEST_CASE("Flushes that follow a failure are no completions in error, also as they age") {
+  Judge judge;
+  Found found;
+  for (int tens = 0; tens < 100; ++tens) {
+    const auto script = [&](MadeUpHost& host) {
+      const double retries = tens > 0 ? 1 : 0;
+      const double flushes = 8.0 * std::clamp(tens - 1, 0, 2);
+      host.port();
+      host.count(Counter::Source::driver, "req_transport_retries_exceeded", retries);
+      host.count(Counter::Source::driver, "req_cqe_flush_error", flushes);
+      host.count(Counter::Source::driver, "req_cqe_error", retries + flushes);
+      host.view.now += std::chrono::seconds(10 * tens);
+    };
+    found.merge(found_in({judge.judge(view_at(script, 0))}));
+  }
+  CHECK(found == Found{"retries_exceeded d0"});
+}
+
+TEST_CASE("A scrape that is overtaken by a later one does not count a rise twice") {
+  Judge judge;
+  const auto retries_after = [&](int minute, double total, int began) {
+    const auto script = [&](MadeUpHost& host) {
+      host.count(Counter::Source::driver, "req_transport_retries_exceeded", total);
+    };
+    const JudgedView view = judge.judge(view_at(script, minute), view_at(script, began).now);
+    return view.findings.empty() ? 0 : view.findings[0].value;
+  };
+  CHECK(retries_after(0, 100, 0) == 0);
+  CHECK(retries_after(2, 104, 2) == 4);
+  CHECK(retries_after(3, 100, 1) == 4);
+  CHECK(retries_after(4, 104, 4) == 4);
+  CHECK(retries_after(5, 0, 5) == 4);
+  CHECK(retries_after(6, 1, 6) == 5);
+}
+
 TEST_CASE("An idle adapter may slow its PCIe link") {
   CHECK(ever_found(0, [](MadeUpHost& host) {
           host.port(kPortDown);

@@ -86,8 +86,9 @@ def test_quiet_qps_cost_few_commands_and_changes_show_at_once(guest, lab):
     assert next_qps("pid")[str(other.pid)] == 2
     *_, qp = (qp for qp in guest.rdma("resource show qp") if qp.get("pid") == holder.pid)
     lab.firmware(f"set qp:{qp['lqpn']} state=6")
-    lab.firmware(f"set q:1 req_cqe_error={int(time.time())}")
-    lab.undo_with("firmware set q:1 req_cqe_error=0")
+    for number in 1, 2, 3:  # On RoCE, two of the kernel's sets are the netdev's.
+        lab.undo_with(f"firmware set q:{number} req_cqe_error=0")
+        lab.firmware(f"set q:{number} req_cqe_error=1")
     assert next_qps("state") == {"INIT": 199, "ERR": 1}
 
 

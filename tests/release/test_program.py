@@ -16,7 +16,8 @@ from tools import BUILD, REPOSITORY
 
 TOOLS = REPOSITORY / "tests/tools"
 # Those that differ from one run of the program to the next.
-RESTLESS = ("process_", "rdma_collector_duration", "rdma_collector_age")
+RESTLESS = ("process_", "rdma_collector_duration", "rdma_collector_age",
+            "rdma_finding_history_start", "rdma_memory_used_bytes")
 
 
 def run_tests(build, *arguments, **environment):
@@ -68,7 +69,8 @@ def test_the_same_series_as_the_plain_build(build):
         assert whole == series(NAME) and len(whole) > 200
 
         bare = series("/run/tmp/released", WITHOUT_LIBIBVERBS)
-        assert bare == series(NAME, WITHOUT_LIBIBVERBS) and bare < whole
+        assert bare == series(NAME, WITHOUT_LIBIBVERBS)
+        assert {dict(labels).get("finding") for _, labels, _ in bare - whole} == {"limits_unknown"}
         assert {name for name, labels, _ in whole - bare
                 if ("collector", "limits") not in labels} == {"rdma_resource_max"}
 
@@ -93,7 +95,7 @@ def test_owners_and_tracing_on_arm64(tmp_path):
     programs = unpacked(archive("arm64"), tmp_path) / "bin"
     with clean_root("bookworm", "arm64") as root:
         root.install("busybox-static iproute2 kmod mount binutils ibverbs-utils ibverbs-providers "
-                     "rdmacm-utils librdmacm-dev libc6-dev")
+                     "rdmacm-utils librdmacm-dev libc6-dev procps")
         build_tools_for_arm64(root.path, programs)
         # That one test needs the test module, which is built only for amd64.
         run_tests(programs, "tests/vm/test_owners.py", "tests/vm/test_tracing.py",

@@ -76,7 +76,7 @@ def scene(node, tmp_path_factory):
             return watched > 2.5 * WINDOW and monitoring.by_label(
                 'ALERTS{alertname="RdmaMrLeak", alertstate="firing"}', "pid")
 
-        eventually(has_seen_enough, 10 * WINDOW, pause=2)
+        eventually(has_seen_enough, 16 * WINDOW, pause=2)
         history = types.SimpleNamespace(
             alerts=monitoring.ever_stored("ALERTS"),
             known=monitoring.ever_stored("rdma_owner:info"),

@@ -69,7 +69,7 @@ def test_the_node_drains_for_an_escaped_process(node, lab, logged):
     finish(node, job)
     assert holders(node) == {escaped}
     assert node.drain_reason() == "Epilog error"
-    (line,) = eventually(logged, pause=1)
+    (line,) = eventually(lambda: [one for one in logged() if one.startswith("FAILED:")], pause=1)
     assert line.startswith(f"FAILED: rxe1: rdma-workload (pid {escaped}")
     assert "still holds" in line and "2 mr" in line
 

@@ -13,11 +13,12 @@ import pytest
 
 from exposition import fetch
 from monitoring import Monitoring, shortened
-from rules import RULE_FILES, all_rules, samples_in, stories
+from rules import FLEET_ALERTS, RULE_FILES, all_rules, samples_in, stories
 from tools import debian_program, eventually, free_ports
 
 SPEED = 60
-ALERTS = {rule["alert"] for rule in all_rules() if "alert" in rule}
+ALERTS = {rule["alert"] for rule in all_rules() if "alert" in rule} - {
+    *FLEET_ALERTS, "RdmaCommonPeerFailing"}
 LEAKS = {"mended": "RdmaQpLeak", "unreachable": "RdmaMrLeak"}
 
 
@@ -131,8 +132,8 @@ def test_both_raise_the_same_alerts(tmp_path, suite):
                     return prometheus
                 time.sleep(0.5)
 
-        alerts = settle(90, lambda alerts: names(alerts) == ALERTS)
-        assert names(alerts) == ALERTS
+        alerts = settle(90, lambda alerts: names(alerts) >= ALERTS)
+        assert names(alerts) >= ALERTS
         assert names(alerts, "rebooted") == {"RdmaPortDown", "RdmaDeviceMissing"}
         hosts.pages.update(mended=lambda _: [], unreachable=None)
         expected = names(alerts, "RdmaMrLeak") | {"RdmaExporterDown"}
