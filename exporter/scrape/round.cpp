@@ -32,7 +32,7 @@ void Round::wait(const Patience& patience) {
   std::reverse(waits_.begin(), waits_.end());
   for (const Wait& wait : waits_) {
     for (Duration sleep{}; !wait.slot->wait_for(wait.ticket, sleep);) {
-      lanes_.replace_held_threads();
+      lanes_.dispatch();
       if (patience.is_replay) lanes_.work_if_threadless();
       sleep = std::min(give_up_time(wait, patience) - host_.now(), kCheckInterval);
       if (sleep <= Duration()) break;

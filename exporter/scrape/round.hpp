@@ -11,8 +11,8 @@ class Lanes {
  public:
   WorkerPool& of(Lane lane) { return pools_.at(static_cast<std::size_t>(lane)); }
 
-  void replace_held_threads() {
-    for (WorkerPool& pool : pools_) pool.replace_held_threads();
+  void dispatch() {
+    for (WorkerPool& pool : pools_) pool.dispatch();
   }
 
   void work_if_threadless() {

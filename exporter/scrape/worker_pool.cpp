@@ -25,17 +25,16 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::submit(std::function<void()> job, std::string group) {
-  {
-    const std::lock_guard lock(state_->mutex);
-    state_->queue.push_back({std::move(job), std::move(group)});
-    add_threads();
-  }
-  state_->has_work.notify_one();
+  const std::lock_guard lock(state_->mutex);
+  state_->queue.push_back({std::move(job), std::move(group)});
 }
 
-void WorkerPool::replace_held_threads() {
-  const std::lock_guard lock(state_->mutex);
+void WorkerPool::dispatch() {
+  std::unique_lock lock(state_->mutex);
+  if (state_->queue.empty()) return;
   add_threads();
+  lock.unlock();
+  state_->has_work.notify_all();
 }
 
 void WorkerPool::work_if_threadless() {

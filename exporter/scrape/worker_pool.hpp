@@ -28,8 +28,9 @@ class WorkerPool {
 
   // Jobs that are likely to hang together name a group, so that they cannot take every thread.
   void submit(std::function<void()> job, std::string group = {});
-  // Whoever waits for a job calls this now and then.
-  void replace_held_threads();
+  // Starts the submitted jobs together, which spares switches between threads, and replaces the
+  // threads that are held. Whoever waits for a job calls this first, and then now and then.
+  void dispatch();
   // If no thread could be started, runs the queued jobs on the caller's. For jobs that cannot hang.
   void work_if_threadless();
 

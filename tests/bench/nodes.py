@@ -7,10 +7,11 @@ import tempfile
 import time
 
 from guest import USER
-from measure import real_scrape, row
+from measure import real_scrape, row, timed_scrape
 from tools import REPOSITORY, eventually
 
 ADAPTERS = 8
+INTERVAL = 30
 
 
 def crowded_scrapes(lab, prefix):
@@ -56,17 +57,18 @@ def firmware(lab):
         held = count
         with type(lab)(lab.guest) as brief:
             exporter = brief.exporter("--scrape.timeout 10m")
-            for _ in range(2):
-                began = time.monotonic()
-                real_scrape(lab, exporter)
+            real_scrape(lab, exporter)
             commands = []
-            for _ in range(3):
-                time.sleep(max(0, began + 30 - time.monotonic()))
+            # The first of these make up for the time that the whole reading took.
+            for _ in range(6):
                 lab.firmware_counts()
-                began = time.monotonic()
-                real_scrape(lab, exporter)
-                commands.append(sum(lab.firmware_counts().values()))
+                _, seconds, metrics = timed_scrape(lab, exporter)
+                age = metrics.value("rdma_collector_age_seconds", collector="qp")
+                commands.append(sum(lab.firmware_counts().values()) if age <= seconds else "(rests)")
+                time.sleep(max(0, INTERVAL - seconds))
+            real_scrape(lab, exporter)
+            lab.firmware_counts()
             lab.run(f"curl -sf --noproxy '*' 127.0.0.1:{exporter.port}/findings.json >/dev/null")
             row(f"Firmware commands with {count:,} quiet QPs, on {lab.guest.adapter}",
-                f"{' '.join(map(str, commands))} in three scrapes, 30 s apart; "
+                f"{' '.join(map(str, commands))} in scrapes {INTERVAL} s apart; "
                 f"{sum(lab.firmware_counts().values())} for /findings.json")

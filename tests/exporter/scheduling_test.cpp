@@ -236,7 +236,7 @@ TEST_CASE("A pool replaces held threads up to its limit", "[threads]") {
   }
   int checks_at_limit = 0;
   wait_until([&] {
-    pool.replace_held_threads();
+    pool.dispatch();
     return started >= 3 && ++checks_at_limit > 150;
   });
   CHECK(started == 3);
