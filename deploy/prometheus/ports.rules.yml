@@ -182,7 +182,7 @@ groups:
         annotations:
           summary: An RDMA port is slower than its like on other hosts.
           description: >-
-            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} runs at {{ $value | humanize }}B/s, which is less than most ports of the model {{ or $labels.board_id $labels.pci_id }}.
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} runs at {{ $value | humanize }}B/s, which is less than most ports of the model {{ or $labels.board_id $labels.pci_id $labels.driver }}.
             Look for a lost lane, a wrong cable or a wrong switch setting.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmaportslowerthanfleet
 
@@ -194,7 +194,7 @@ groups:
         annotations:
           summary: A RoCE port has a lower MTU than its like on other hosts.
           description: >-
-            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} has an MTU of {{ $value }}, which is less than most ports of the model {{ or $labels.board_id $labels.pci_id }}.
+            Port {{ $labels.port }} of {{ $labels.device }} on {{ $labels.instance }} has an MTU of {{ $value }}, which is less than most ports of the model {{ or $labels.board_id $labels.pci_id $labels.driver }}.
             Give its network device the MTU of the fabric.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmamtulowerthanfleet
 
@@ -206,7 +206,7 @@ groups:
         annotations:
           summary: Adapters run other firmware than their like on other hosts.
           description: >-
-            {{ $labels.instance }} runs the firmware {{ $labels.firmware }} on adapters of the model {{ or $labels.board_id $labels.pci_id }}, unlike most hosts.
+            {{ $labels.instance }} runs the firmware {{ $labels.firmware }} on adapters of the model {{ or $labels.board_id $labels.pci_id $labels.driver }}, unlike most hosts.
             Bring them to the fleet's version. During a roll-out, silence the alert.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmafirmwareunlikefleet
 
@@ -218,7 +218,7 @@ groups:
         annotations:
           summary: A host has fewer adapters than its like.
           description: >-
-            {{ $labels.instance }} has {{ $value }} adapters of the model {{ or $labels.board_id $labels.pci_id }}, which is fewer than most hosts.
+            {{ $labels.instance }} has {{ $value }} adapters of the model {{ or $labels.board_id $labels.pci_id $labels.driver }}, which is fewer than most hosts.
             Look for an adapter that has fallen off the PCI bus.
           runbook_url: http://{{ $labels.instance }}{{ if not (match ":[0-9]+$" $labels.instance) }}:10879{{ end }}/runbook#rdmafeweradaptersthanfleet
 

@@ -42,7 +42,7 @@ FindingKinds kinds_of_fleet() {
        .alert = {"ports", "30m", "An RDMA port is slower than its like on other hosts.",
                  joined(kPortOnHost,
                         " runs at {{ $value | humanize }}B/s, which is less than most ports of the "
-                        "model {{ or $labels.board_id $labels.pci_id }}."),
+                        "model {{ or $labels.board_id $labels.pci_id $labels.driver }}."),
                  ports_below_the_rest(
                      "(rdma_port_rate_bytes_per_second unless rdma_port_bonded_links)")}},
       {.name = "mtu_lower_than_fleet",
@@ -55,7 +55,7 @@ FindingKinds kinds_of_fleet() {
        .alert = {"ports", "30m", "A RoCE port has a lower MTU than its like on other hosts.",
                  joined(kPortOnHost,
                         " has an MTU of {{ $value }}, which is less than most ports of the model "
-                        "{{ or $labels.board_id $labels.pci_id }}."),
+                        "{{ or $labels.board_id $labels.pci_id $labels.driver }}."),
                  ports_below_the_rest("clamp_max(rdma_port_netdev_mtu_bytes, 4192) and on (job, "
                                       "instance, device, port) rdma_port_gid_info")}},
       {.name = "firmware_unlike_fleet",
@@ -67,7 +67,7 @@ FindingKinds kinds_of_fleet() {
        .alert =
            {"ports", "30m", "Adapters run other firmware than their like on other hosts.",
             "{{ $labels.instance }} runs the firmware {{ $labels.firmware }} on adapters of "
-            "the model {{ or $labels.board_id $labels.pci_id }}, unlike most hosts.",
+            "the model {{ or $labels.board_id $labels.pci_id $labels.driver }}, unlike most hosts.",
             fmt::format(
                 "count by (job, instance, driver, board_id, pci_id, firmware) ({0}) and on ({1}, "
                 "firmware) (({2}) < on ({1}) group_left () (max by ({1}) ({2}) >= 0.75 * sum "
@@ -80,15 +80,15 @@ FindingKinds kinds_of_fleet() {
                   "one that has handed an adapter over is exempt.",
        .fix = "Look for an adapter that has fallen off the PCI bus.",
        .commands = "lspci | grep -iE 'infiniband|ethernet'",
-       .alert = {"ports", "30m", "A host has fewer adapters than its like.",
-                 "{{ $labels.instance }} has {{ $value }} adapters of the model {{ or "
-                 "$labels.board_id $labels.pci_id }}, which is fewer than most hosts.",
-                 fmt::format(
-                     "({0}) < on ({1}) group_left () floor(0.5 + quantile by ({1}) (0.34, {0})) "
-                     "and ({0}) > on ({1}) group_left () quantile by ({1}) (0.5, {0}) / 2 and "
-                     "on ({1}) count by ({1}) ({0}) >= 3 "
-                     R"(unless on (job, instance) rdma_pci_function_info{{state=~"pod|guest"}})",
-                     adapters, model)}},
+       .alert =
+           {"ports", "30m", "A host has fewer adapters than its like.",
+            "{{ $labels.instance }} has {{ $value }} adapters of the model {{ or "
+            "$labels.board_id $labels.pci_id $labels.driver }}, which is fewer than most hosts.",
+            fmt::format("({0}) < on ({1}) group_left () floor(0.5 + quantile by ({1}) (0.34, {0})) "
+                        "and ({0}) > on ({1}) group_left () quantile by ({1}) (0.5, {0}) / 2 and "
+                        "on ({1}) count by ({1}) ({0}) >= 3 "
+                        R"(unless on (job, instance) rdma_pci_function_info{{state=~"pod|guest"}})",
+                        adapters, model)}},
       {.name = "common_peer_failing",
        .severity = Severity::warning,
        .meaning =

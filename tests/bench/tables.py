@@ -106,9 +106,8 @@ def large(lab):
 
 
 def cpu_seconds(lab, exporter):
-    """Of its threads, which in a steady host all stay."""
-    lines = lab.run(f"cat /proc/{exporter.pid}/task/*/schedstat").splitlines()
-    return sum(int(line.split()[0]) for line in lines) / 1e9
+    fields = lab.run(f"cat /proc/{exporter.pid}/stat").rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / 100
 
 
 def state(lab):
