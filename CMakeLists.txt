@@ -5,6 +5,10 @@ option(RDMA_EXPORTER_TESTS "Build the tests and their tools" OFF)
 option(RDMA_EXPORTER_WERROR "Treat compiler warnings as errors" OFF)
 set(RDMA_EXPORTER_SANITIZE "" CACHE STRING "Value for -fsanitize, such as address,undefined")
 
+# Parsing system headers dominates compile time, so a unity build is several times faster.
+option(CMAKE_UNITY_BUILD "Compile the sources in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 25 CACHE STRING "The sources in a batch")
+
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()

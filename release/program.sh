@@ -17,7 +17,7 @@ build_program() {
   # CMake would keep the compiler and libraries that it found first.
   grep -qsF "$work/bin/$CXX" "$build"/CMakeFiles/*/CMakeCXXCompiler.cmake || rm -rf "$build"
   cmake -S "$repository" -B "$build" "${cross_cmake[@]}" -DCMAKE_INSTALL_PREFIX=/usr \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=25 "-DBPF_CLANG=$work/bin/bpf-clang" \
+    "-DBPF_CLANG=$work/bin/bpf-clang" \
     "-DRDMA_EXPORTER_CIVETWEB_SOURCE=$prefix/civetweb" "-DCMAKE_EXE_LINKER_FLAGS=${linking[*]}" >/dev/null
   cmake --build "$build" --parallel "$(nproc)" >&2
   check_that_it_needs_only_old_glibc "$build/$name"

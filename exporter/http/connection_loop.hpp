@@ -2,6 +2,7 @@
 
 #include <array>
 #include <list>
+#include <optional>
 #include <unordered_map>
 
 #include "exporter/http/client_limits.hpp"

@@ -3,6 +3,7 @@
 #include <bpf/libbpf.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "host/trace/confinement.hpp"
+#include "model/trace/site.hpp"
 
 namespace rdma {
 namespace {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "host/trace/process_files.hpp"
 #include "host/trace/records.h"
 

@@ -6,7 +6,7 @@ run_clang_tidy() {
   # static analyzer follows included .cpp files only from a file with UnifiedSource in its name.
   say "clang-tidy"
   cmake -S . -B build-lint -G Ninja --log-level=WARNING -DRDMA_EXPORTER_TESTS=ON \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+    -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
   sed -i -E 's/unity_([0-9]+)_cxx/UnifiedSource\1/g' build-lint/compile_commands.json
   while read -r unit; do
     cp "$unit" "${unit%/*}/UnifiedSource0.cxx"

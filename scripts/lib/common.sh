@@ -144,9 +144,7 @@ civetweb_source() {
 
 # build_in DIRECTORY [CMAKE OPTION...] [-- BUILD OPTION...]
 build_in() {
-  local directory=$repository/$1 options
-  # Parsing system headers dominates compile time, so a unity build is several times faster.
-  options=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=25)
+  local directory=$repository/$1 options=()
   shift
   while (($#)) && [[ $1 != -- ]]; do
     options+=("$1")

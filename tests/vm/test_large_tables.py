@@ -72,11 +72,17 @@ def assert_next_scrape_is_true(guest, exporter):
 def test_the_next_scrape_has_every_change(guest, lab):
     exporter = lab.exporter("--device.include rxe0 --limit.dump 50")
     # The count stays the same, no end of the table is touched, and the births lie beyond a gap.
-    hidden = lab.workload("rxe0", "mr=1200 qp=60 wait free-any-mr=1 burn=1500 mr=1,8192")
+    hidden = lab.workload("rxe0", "mr=1200 qp=60 wait free-any-mr=1 burn=400 mr=1,8192 "
+                                  "wait free-any-mr=1 burn=1500 mr=1,16384")
     leaving = lab.workload("rxe0", "mr=50 qp=5")
     lab.workload("rxe0", "mr=300 qp=5")
     assert_next_scrape_is_true(guest, exporter)
     hidden.resume()
+    assert_next_scrape_is_true(guest, exporter)
+    # Beyond the probed ids, the sweep must find it: a lap is seven slices of 256.
+    hidden.resume()
+    for _ in range(7):
+        exporter.scrape()
     assert_next_scrape_is_true(guest, exporter)
     churner = lab.workload(
         "rxe0", "mr=400 qp=40 every:1+free-any-mr=2+burn=9+mr=1+mr=1,12288+free-any-qp=1+qp=1")

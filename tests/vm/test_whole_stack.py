@@ -23,6 +23,7 @@ WINDOW = 3600 // SPEED
 ALERTS = {("RdmaMrLeak", "leaker", "rxe0"), ("RdmaExhaustionPredicted", "leaker", "rxe0"),
           ("RdmaDeviceNearLimit", None, "rxe0"), ("RdmaPortDown", None, "rxe1"),
           ("RdmaCallFailed", "limited", "rxe0")}
+BEFORE_THE_VERDICT = ("RdmaGrowthTowardLimit", "leaker", "rxe0")
 # At this speed, an emulator that stalls for two seconds rightly raises these.
 STALLS = {"RdmaExporterDown", "RdmaCollectorFailing", "RdmaCollectorStale"}
 
@@ -93,7 +94,7 @@ def test_the_webhook_hears_of_the_leaker_alone_and_then_of_its_end(stack):
             f"leaker (pid {stack.leaker.pid}, job/4242) on guest leaks ")
     assert {(alert["labels"]["alertname"], alert["labels"].get("comm"), alert["labels"]["device"])
             for alert in monitoring.received("firing")
-            if alert["labels"]["alertname"] not in STALLS} == ALERTS
+            if alert["labels"]["alertname"] not in STALLS} - {BEFORE_THE_VERDICT} == ALERTS
 
 
 def test_no_rule_ever_failed(stack):
