@@ -56,9 +56,9 @@ TraceFeature examine_module(const Roots& roots, const std::string& module) {
 }  // namespace
 
 // They are let go in this order, which is that in which a driver restart unloads their modules.
+// None may attach to a module that registers devices, since tracing lets go only when those do.
 std::span<const FeatureSpec> all_features() {
   static constexpr auto kFeatures = std::to_array<FeatureSpec>({
-      {"devx_peers", "mlx5_ib", "devx_changed", true},
       {"firmware_causes", "mlx5_core", "firmware", true},
       {"cm_failures", "rdma_ucm", "cm_write"},
       {kCmEventsFeature, "rdma_cm", "cm_event"},
@@ -69,6 +69,7 @@ std::span<const FeatureSpec> all_features() {
       {kObjectsFeature, "ib_uverbs", "destroy commit"},
       {"contexts", "ib_uverbs", "context_closed context_opened"},
       {"qp_events", "ib_uverbs", "qp_event cq_event"},
+      {"devx_peers", "ib_uverbs", "devx_changed", true},
       {kPeersFeature, "ib_core", "qp_changed"},
       {kPortEventsFeature, "ib_core", "port_event"},
       {"cgroup_causes", "ib_core", "charge"},

@@ -127,7 +127,6 @@ enum {
   TRACE_CHECK_NETWORK,
   TRACE_CHECK_FIRMWARE,
   TRACE_CHECK_FIRMWARE_LIMIT,
-  TRACE_CHECK_DEVX_CHANGE,  // no refusal: the call has changed a DEVX object
 };
 
 struct trace_note {

@@ -61,7 +61,7 @@ TEST_CASE("A section over the budget costs only what it tells") {
   Program program;
   const CallFrame whole = name_address(*program.open(), program.address).back();
   CHECK(whole.function == "open_window");
-  CHECK_THAT(whole.source, Catch::Contains("leaky_plugin.cpp:"));
+  CHECK_THAT(whole.source, has_text("leaky_plugin.cpp:"));
 
   program.claim_size(".debug_info", kTerabyte / 2);
   const auto huge = program.open(kTerabyte);

@@ -7,6 +7,7 @@
 
 #include "host/trace/bpf/causes.h"
 #include "host/trace/bpf/connections.h"
+#include "host/trace/bpf/objects.h"
 #include "host/trace/bpf/suspects.h"
 
 #define CM_GET_EVENT 12
@@ -14,6 +15,7 @@
 #define HEADER_BYTES 8
 #define QP_STATE_RTR 2
 #define QP_STATE_RTS 3
+#define DEVX_CHANGE 0x1002
 #define DEVX_CHANGE_COMMAND 0x1001
 
 MAP(failures, HASH, struct trace_count_key, struct trace_failures, TRACE_MAX_COUNTS, 0);
@@ -184,12 +186,20 @@ INLINE void* device_of_file(struct file* file) {
   return READ(void*, uverbs, TRACE_UVERBS_DEVICE);
 }
 
-// The command is read where the system call ends, which has the user's arguments.
-SEC("fexit/mlx5_ib_handler_MLX5_IB_METHOD_DEVX_OBJ_MODIFY")
-int BPF_PROG(devx_changed, void* bundle, int error) {
-  struct trace_note note = {.check = TRACE_CHECK_DEVX_CHANGE};
+// A program on mlx5_ib's own handler would keep that module loaded, and with it the devices.
+SEC("fexit/ib_uverbs_ioctl")
+int BPF_PROG(devx_changed, struct file* file, unsigned request, const char* argument, long result) {
+  struct ib_uverbs_ioctl_hdr header;
 
-  if (!error) leave_note(&note);
+  if (!result && !bpf_probe_read_user(&header, sizeof header, argument) &&
+      header.driver_id == RDMA_DRIVER_MLX5 && header.object_id == MLX5_DEVX_OBJ &&
+      header.method_id == DEVX_CHANGE) {
+    struct call call = {.attributes = argument + sizeof header,
+                        .attribute_count = header.num_attrs};
+
+    note_devx_peer(device_of_file(file),
+                   find_attribute(&call, DEVX_CHANGE_COMMAND, &call.body_bytes));
+  }
   return 0;
 }
 
@@ -202,10 +212,6 @@ int BPF_PROG(verbs_ioctl, struct file* file, unsigned request, const char* argum
     struct call call = {result, device_of_file(file)};
 
     read_ioctl(&call, argument);
-    if (has_note && state->note.check == TRACE_CHECK_DEVX_CHANGE) {
-      note_devx_peer(call.device, find_attribute(&call, DEVX_CHANGE_COMMAND, &call.body_bytes));
-      has_note = false;
-    }
     end_call(state, &call, has_note);
   }
   return 0;
