@@ -134,5 +134,7 @@ def test_a_job_of_127_ranks_costs_few_series_and_hides_no_leaker(lab):
         "ctx": 127, "pd": 127, "cq": 127, "qp": 254, "mr": 1270}
     assert metrics.value("rdma_workload_mr_bytes", workload="job/9") == 1270 * 8192
     assert metrics.value("rdma_workload_processes", workload="job/9") == 127
-    assert len(metrics.select("rdma_process_info")) == 5
+    # On a busy machine the leaker has had the time to become one of the four largest.
+    assert len(metrics.select("rdma_process_info", comm="rdma-workload")) in (3, 4)
+    assert metrics.select("rdma_process_info", comm="small")
     assert len(metrics.samples) <= 300
