@@ -40,10 +40,28 @@ void OwnerCap::track_counters(const OwnerId& owner, const std::vector<Sample>& s
   }
 }
 
+void OwnerCap::fold(const std::vector<Sample>& samples, Sums& other) {
+  for (const auto& [metric, labels, value, histogram] : samples) {
+    double& sum = other[{metric, labels}];
+    sum = metric->is_counter() ? other_counters_[{metric, labels}] : sum + value;
+  }
+}
+
 void OwnerCap::fold_details(std::vector<Sample>& samples, Sums& other) {
   std::erase_if(samples, [&](const Sample& sample) {
     if (is_detail(sample.metric)) other[{sample.metric, sample.labels}] += sample.value;
     return is_detail(sample.metric);
+  });
+}
+
+void OwnerCap::forget_counters_of_the_gone(const DeviceView& device) {
+  // A process that has only counter sets is absent from a scrape that leaves those out.
+  const auto is_of_set = [](const auto& series) {
+    return series.first.first == &metrics::kProcessHwStat;
+  };
+  std::erase_if(last_counters_, [&](const auto& last) {
+    return device.holder(last.first) == nullptr &&
+           (device.counter_sets || std::ranges::none_of(last.second, is_of_set));
   });
 }
 
@@ -76,23 +94,13 @@ CappedOwners OwnerCap::apply(const DeviceView& device, SampleMaker samples_of,
       continue;
     }
     ++capped.folded;
-    for (auto& [metric, labels, value, histogram] : samples) {
-      double& sum = other[{metric, labels}];
-      sum = metric->is_counter() ? other_counters_[{metric, labels}] : sum + value;
-    }
+    fold(samples, other);
   }
   for (const auto& [series, value] : other) {
     capped.other.samples().push_back({series.first, series.second, value});
   }
   shown_ = std::move(shown);
-  // A process that has only counter sets is absent from a scrape that leaves those out.
-  const auto is_of_set = [](const auto& series) {
-    return series.first.first == &metrics::kProcessHwStat;
-  };
-  std::erase_if(last_counters_, [&](const auto& last) {
-    return device.holder(last.first) == nullptr &&
-           (device.counter_sets || std::ranges::none_of(last.second, is_of_set));
-  });
+  forget_counters_of_the_gone(device);
   return capped;
 }
 

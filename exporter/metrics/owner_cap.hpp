@@ -30,8 +30,10 @@ class OwnerCap {
   using Sums = std::map<std::pair<const Metric*, Labels>, double>;
 
   std::vector<const Holder*> rank(const DeviceView& device) const;
+  void fold(const std::vector<Sample>& samples, Sums& other);
   static void fold_details(std::vector<Sample>& samples, Sums& other);
   void track_counters(const OwnerId& owner, const std::vector<Sample>& samples, bool is_folded);
+  void forget_counters_of_the_gone(const DeviceView& device);
 
   std::set<OwnerId> shown_;
   // A plain sum of counters would fall whenever an owner left [other], so growth is summed instead.

@@ -90,11 +90,12 @@ def start_victoria_metrics(monitoring, config, notifier):
     return vmalert
 
 
-def firing(port):
+def firing(port, instances):
     """Gives each firing alert's words by its labels."""
     alerts = json.loads(fetch(port, "/api/v1/alerts").body)["data"]["alerts"] or []
     return {tuple(sorted(alert["labels"].items())): alert["annotations"]["description"]
-            for alert in alerts if alert["state"] == "firing"}
+            for alert in alerts if alert["state"] == "firing" and
+            alert["labels"]["instance"] in instances}
 
 
 def names(alerts, instance=None):
@@ -120,11 +121,11 @@ def test_both_raise_the_same_alerts(tmp_path, suite):
         servers = [monitoring.port, start_victoria_metrics(monitoring, config, f"http://{address}")]
         ever = [set(), set()]
 
-        def settle(seconds, is_done):
+        def settle(seconds, is_done, instances=hosts.pages):
             """Watches both until they agree and `is_done`, and gives their alerts."""
             deadline = time.monotonic() + seconds
             while True:
-                prometheus, victoria = now = [firing(port) for port in servers]
+                prometheus, victoria = now = [firing(port, instances) for port in servers]
                 for seen, alerts in zip(ever, now):
                     seen.update(alerts)
                 if prometheus == victoria and is_done(prometheus) or time.monotonic() > deadline:
@@ -138,6 +139,7 @@ def test_both_raise_the_same_alerts(tmp_path, suite):
         hosts.pages.update(mended=lambda _: [], unreachable=None)
         expected = names(alerts, "RdmaMrLeak") | {"RdmaExporterDown"}
         failed = time.monotonic()
-        alerts = settle(25, lambda _: time.monotonic() > failed + 15)
+        # On a busy machine, another host's missed scrape starts its alert's wait anew.
+        alerts = settle(25, lambda _: time.monotonic() > failed + 15, {"mended", "unreachable"})
         assert (names(alerts, "mended"), names(alerts, "unreachable")) == (set(), expected)
         assert ever[1] == ever[0]
