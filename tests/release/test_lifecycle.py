@@ -34,7 +34,7 @@ def booted(tmp_path_factory):
             shutil.copy(file, root.path / name)
         unpacked(archive("amd64"), root.path).rename(root.path / "archive")
         # This leaves the libraries of the last release behind.
-        root.install("systemd rpm /old.deb")
+        root.install("systemd rpm ibverbs-providers /old.deb")
         root.run(f"dpkg --purge {NAME} && rm /usr/sbin/policy-rc.d")
         with booted_system(root.path, "systemd-journald") as guest:
             yield guest

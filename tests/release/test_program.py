@@ -49,7 +49,8 @@ def test_on_glibc_2_28(build):
     (build / NAME).write_text(f'#!/bin/sh\nexec {loader} {program} "$@"\n')
     (build / NAME).chmod(0o755)
     run_tests(build, *(f"tests/program/test_{topic}.py"
-                       for topic in ("golden", "web_config", "clients", "top")))
+                       for topic in ("golden", "web_config", "clients", "top")),
+              GCONV_PATH=f"{libraries}/../usr/lib64/gconv")
 
 
 def test_the_same_series_as_the_plain_build(build):
