@@ -57,7 +57,7 @@ def test_contents(root):
 
 @pytest.fixture(scope="module")
 def booted(root):
-    root.install("systemd iproute2 openssl")
+    root.install("systemd iproute2 openssl kmod")
     (root.path / "usr/sbin/policy-rc.d").unlink()
     with booted_system(root.path, NAME) as guest:
         yield guest
@@ -138,8 +138,11 @@ def test_the_drop_in_for_tracing_is_enough(lab):
     assert eventually(lambda: leaking_sites(scrape(port)), 120, 0.5) == {LEAKING_FUNCTION}
 
     # OFED's service unloads the modules when it stops, which fails if they are traced.
+    lab.run("xz -dcf $(modprobe --show-depends rdma_ucm | awk 'END {print $2}') | "
+            f"{SYSTEM} dd of=/run/rdma_ucm.ko status=none")
     lab.guest.write_in_system("/run/systemd/system/openibd.service", (
-        "[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=modprobe rdma_ucm\n"
+        "[Service]\nType=oneshot\nRemainAfterExit=yes\n"
+        "ExecStart=sh -c 'test -d /sys/module/rdma_ucm || insmod /run/rdma_ucm.ko'\n"
         "ExecStop=sh -c 'rmmod rdma_ucm && touch /run/unloaded'"))
     lab.run(f"{SYSTEM} sh -c 'systemctl daemon-reload && systemctl start openibd && "
             "systemctl restart openibd && test -e /run/unloaded'")
