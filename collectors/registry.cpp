@@ -8,11 +8,11 @@ namespace {
 
 // The collector of one kind of object. Choose Lane::adapter if reading it can reach firmware.
 template <const nldev::Table& kTable>
-constexpr CollectorSpec table(Lane lane, Role role, std::string_view description) {
-  return {kTable.name, Stage::tables,
-          lane,        role,
-          true,        [] { return make_table_collector(kTable); },
-          description, lane == Lane::adapter ? Commands::end_at_an_error : Commands::none};
+constexpr CollectorSpec table(Lane lane, Role role, std::string_view description,
+                              Reuse reuse = Reuse::never) {
+  const Commands commands = lane == Lane::adapter ? Commands::end_at_an_error : Commands::none;
+  const auto make = [] { return make_table_collector(kTable); };
+  return {kTable.name, Stage::tables, lane, role, true, make, description, commands, reuse};
 }
 
 }  // namespace
@@ -35,7 +35,8 @@ std::span<const CollectorSpec> all_collectors() {
       table<kCtxTable>(Lane::kernel, Role::links_owners, "Verbs contexts by owner"),
       table<kPdTable>(Lane::kernel, Role::links_owners, "Protection domains by owner"),
       table<kCqTable>(Lane::kernel, Role::finds_owners, "Completion queues by owner"),
-      table<kQpTable>(Lane::adapter, Role::finds_owners, "Queue pairs by owner, type and state"),
+      table<kQpTable>(Lane::adapter, Role::finds_owners, "Queue pairs by owner, type and state",
+                      Reuse::with_counter_sets),
       table<kMrTable>(Lane::kernel, Role::finds_owners, "Memory regions by owner and age"),
       table<kSrqTable>(Lane::kernel, Role::finds_owners, "Shared receive queues by owner"),
       table<kCmIdTable>(Lane::kernel, Role::links_owners,
@@ -49,14 +50,17 @@ std::span<const CollectorSpec> all_collectors() {
       {"pcie", Stage::tables, Lane::adapter, Role::none, false, make_pcie_collector,
        "Each adapter's PCIe links, their errors, its NUMA node and its firmware's health"},
       {collector::kPortCounters, Stage::tables, Lane::adapter, Role::none, false,
-       make_port_counters_collector, "InfiniBand performance counters", Commands::end_at_an_error},
+       make_port_counters_collector, "InfiniBand performance counters", Commands::end_at_an_error,
+       Reuse::always},
       {collector::kHwCounters, Stage::before_tables, Lane::adapter, Role::none, false,
        make_hw_counters_collector, "The driver's port and device counters",
-       Commands::go_on_after_errors},
+       Commands::go_on_after_errors, Reuse::with_counter_sets},
       {collector::kNetdev, Stage::tables, Lane::adapter, Role::none, false, make_netdev_collector,
-       "Congestion statistics of each port's network device", Commands::go_on_after_errors},
+       "Congestion statistics of each port's network device", Commands::go_on_after_errors,
+       Reuse::always},
       {kCounterSets, Stage::tables, Lane::adapter, Role::finds_owners, true,
-       make_qp_counters_collector, "QP counter sets by owner", Commands::go_on_after_errors},
+       make_qp_counters_collector, "QP counter sets by owner", Commands::go_on_after_errors,
+       Reuse::always},
       {collector::kProcess, Stage::processes, Lane::kernel, Role::describes_owners, false,
        make_process_collector, "Each owner's job, pod, pinned memory and memlock limit"},
       {collector::kCgroup, Stage::processes, Lane::kernel, Role::describes_owners, false,

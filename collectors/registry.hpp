@@ -23,6 +23,11 @@ enum class Lane { totals, kernel, adapter };
 // Whether a collector's calls send firmware commands, and what the kernel does when one fails.
 enum class Commands { none, end_at_an_error, go_on_after_errors };
 
+// Whether a request for findings takes a recent scrape's result, to spare the firmware. The
+// driver's counters tell of fatal errors, and are cheap unless the device has counter sets. Without
+// fresh ones every QP would be read, so the two go together.
+enum class Reuse { never, always, with_counter_sets };
+
 // What a collector has to do with the owners of objects.
 enum class Role {
   none,
@@ -40,6 +45,7 @@ struct CollectorSpec {
   std::unique_ptr<Collector> (*make)();
   std::string_view description;
   Commands commands = Commands::none;
+  Reuse reuse = Reuse::never;
 
   bool is_per_device() const { return stage >= Stage::totals && stage < Stage::processes; }
   // Discovery has no switch: it always runs, and --netns.all widens it.

@@ -61,23 +61,19 @@ double History::count(HistoryKey key, double events, Duration window) {
   return add_events(track_of(key, window), whole_number(events));
 }
 
-std::uint64_t History::take_step(Track& track, double total) const {
+double History::step(HistoryKey key, double total, Duration window) {
+  Track& track = track_of(key, window);
   const std::uint64_t now = whole_number(total);
   const std::uint64_t before = track.last.value_or(now);
   // A scrape that overlaps this one has read a later value, so this is no reset.
   if (now < before && track.stepped >= scrape_began_) return 0;
   if (now > before) track.stepped = now_;
   track.last = now;
-  return now - std::min(before, now);
-}
-
-double History::step(HistoryKey key, double total, Duration window) {
-  return static_cast<double>(take_step(track_of(key, window), total));
+  return static_cast<double>(now - std::min(before, now));
 }
 
 double History::rise(HistoryKey key, double total, Duration window) {
-  Track& track = track_of(key, window);
-  return add_events(track, take_step(track, total));
+  return count(key, step(key, total, window), window);
 }
 
 bool History::has_held(HistoryKey key, bool holds, Duration window) {

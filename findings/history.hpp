@@ -135,7 +135,6 @@ class History {
   };
 
   Track& track_of(HistoryKey key, Duration window);
-  std::uint64_t take_step(Track& track, double total) const;
   double add_events(Track& track, std::uint64_t events) const;
 
   std::optional<std::uint64_t> began_;

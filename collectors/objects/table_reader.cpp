@@ -5,27 +5,21 @@
 namespace rdma {
 namespace {
 
-// Each QP costs a firmware command, so only this many are read in every scrape.
-constexpr std::uint64_t kFewQps = 100;
-// A QP without a port can be replaced by another such QP, which only a dump shows.
-constexpr int kSweepsBetweenDumps = 12;
+// A sweep reads more only where it must to keep its period.
+constexpr std::size_t kUsualSlice = 256;
 // A long-lived object could be among those that a walk misses, so a complete walk must follow. That
 // may need a dump, whose cost grows quadratically, so one short walk in a row is allowed per this
 // many objects.
 constexpr std::uint64_t kObjectsForAShortWalk = 10'000;
 
 Duration sweep_period(const TableReading& reading) {
+  if (reading.is_of(nldev::kQpTable)) return QpPolicy::sweep_period(reading);
   const SweepPeriods& periods = reading.context.settings.sweeps;
-  if (reading.is_of(nldev::kMrTable)) return periods.mrs;
-  if (!reading.is_of(nldev::kQpTable)) return periods.states;
-  const auto qps = static_cast<Duration::rep>(reading.count().value_or(0));
-  return std::max(periods.states, qps * periods.least_for_a_qp);
+  return reading.is_of(nldev::kMrTable) ? periods.mrs : periods.states;
 }
 
-// A sweep reads more only where it must to keep its period.
 std::size_t usual_slice(const TableReading& reading) {
-  if (!reading.is_of(nldev::kQpTable)) return 256;
-  return std::clamp<std::size_t>(reading.count().value_or(0) / 16, 64, 240);
+  return reading.is_of(nldev::kQpTable) ? QpPolicy::usual_slice(reading) : kUsualSlice;
 }
 
 bool is_large(const TableReading& reading, std::uint64_t objects) {
@@ -50,14 +44,16 @@ Result<WalkOutcome> TableReader::read(const TableReading& reading, const Ids& id
   was_large_ = is_large(reading, count);
   const bool is_of_qps = reading.is_of(nldev::kQpTable);
   can_read_by_change_ =
-      sweep_period(reading) > Duration() && (was_large_ || (is_of_qps && count > kFewQps));
-  const QpChange change =
-      is_of_qps && can_read_by_change_ ? change_of_qps(reading) : QpChange::possible;
+      sweep_period(reading) > Duration() &&
+      (was_large_ || (is_of_qps && QpPolicy::are_too_many_for_every_scrape(reading)));
+  const std::optional<QpChange> change = is_of_qps && can_read_by_change_
+                                             ? qps_.change_to_read(reading, was_large_)
+                                             : QpChange::possible;
 
   const Time began = reading.context.host.now();
   const bool tries_changes = can_read_by_change_ && was_in_step;
-  if (tries_changes && (was_large_ || change == QpChange::none) && !is_dump_due(reading)) {
-    if (read_changes(reading, ids, change)) return WalkOutcome{WalkEnd::Unseen::are_unchanged};
+  if (tries_changes && change) {
+    if (read_changes(reading, ids, *change)) return WalkOutcome{WalkEnd::Unseen::are_unchanged};
     reading.walk.start_again();
   }
   TableDump dump(reading);
@@ -67,29 +63,13 @@ Result<WalkOutcome> TableReader::read(const TableReading& reading, const Ids& id
   if (reading.seen() > limit) return too_many_objects(limit);
   if (!outcome) return outcome;
   last_without_port_ = dump.last_without_port();
-  read_whole_at_ = began;
-  has_unread_failure_ = false;
+  qps_.note_read_whole(began);
   sweep_.start_again(began);
   if (can_read_by_change_) {
     reading.walk.with_ledger(
         [&](const Ledger& ledger) { expected_.start_again(ledger, reading.table.max_id); });
   }
   return outcome;
-}
-
-// A server whose clients keep failing would otherwise be read whole all the time, and then rest.
-QpChange TableReader::change_of_qps(const TableReading& reading) {
-  const QpChange change = qp_signs_.compare(reading);
-  has_unread_failure_ = has_unread_failure_ || change == QpChange::failure;
-  if (!has_unread_failure_) return change;
-  const bool may_read_all = !was_large_ || reading.context.host.now() >= next_search_for_failures_;
-  return may_read_all ? QpChange::failure : QpChange::possible;
-}
-
-bool TableReader::is_dump_due(const TableReading& reading) const {
-  const Duration since = reading.context.host.now() - read_whole_at_;
-  return reading.is_of(nldev::kQpTable) && reading.layout()->has_objects_without_port &&
-         since / kSweepsBetweenDumps >= reading.context.settings.sweeps.states;
 }
 
 void TableReader::note_complete(const TableReading& reading, bool has_fallen_short) {
@@ -105,10 +85,7 @@ bool TableReader::read_changes(const TableReading& reading, const Ids& ids, QpCh
   });
   IdWalk walk(reading, expected_, short_walks_left_ > 0);
   if (!walk.read_changes(ids, slice, change)) return false;
-  if (change == QpChange::failure) {
-    has_unread_failure_ = false;
-    next_search_for_failures_ = now + reading.context.settings.sweeps.states;
-  }
+  if (change == QpChange::failure) qps_.note_searched_for_failures(reading, now);
   note_complete(reading, walk.has_fallen_short());
   return true;
 }

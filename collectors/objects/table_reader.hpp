@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collectors/objects/birth_probe.hpp"
-#include "collectors/objects/qp_signs.hpp"
+#include "collectors/objects/qp_policy.hpp"
 #include "collectors/objects/sweep.hpp"
 #include "collectors/objects/table_dump.hpp"
 
@@ -23,22 +23,17 @@ class TableReader {
   bool will_be_cheap() const { return is_in_step_ && was_large_; }
 
  private:
-  QpChange change_of_qps(const TableReading& reading);
   bool read_changes(const TableReading& reading, const Ids& ids, QpChange change);
   Result<WalkOutcome> read_all_by_id(const TableReading& reading, TableDump& dump);
   Result<WalkOutcome> dump_all(const TableReading& reading, TableDump& dump);
-  bool is_dump_due(const TableReading& reading) const;
   void note_complete(const TableReading& reading, bool has_fallen_short);
 
   ExpectedIds expected_;
   Sweep sweep_;
-  QpSigns qp_signs_;
-  Time read_whole_at_;
-  Time next_search_for_failures_ = Time::min();
+  QpPolicy qps_;
   std::optional<std::uint32_t> last_without_port_;
   // How many more walks may miss a few objects of a changing table. The first may miss none.
   std::uint64_t short_walks_left_ = 0;
-  bool has_unread_failure_ = false;
   bool has_walked_ = false;
   bool was_large_ = false;
   bool can_read_by_change_ = false;

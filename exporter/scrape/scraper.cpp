@@ -65,14 +65,10 @@ class Scraper::Scrape {
                                              target.fresh(collector::kHwCounters)});
   }
 
-  // The driver's counters tell of fatal errors, and are cheap unless the device has counter sets.
-  // Without fresh ones every QP would be read, so the two go together.
   Duration reusable_for(const CollectorSpec& spec, const Target& target) const {
     if (!request_.reuses_counters || scraper_.config_.is_replay) return {};
-    const bool is_costly = spec.name == collector::kPortCounters ||
-                           spec.name == collector::kNetdev || spec.name == kCounterSets ||
-                           ((spec.name == collector::kHwCounters || spec.name == kQp.name) &&
-                            target.store->has_counter_sets());
+    const bool is_costly = spec.reuse == Reuse::always || (spec.reuse == Reuse::with_counter_sets &&
+                                                           target.store->has_counter_sets());
     return is_costly ? kCountersReusedFor : Duration();
   }
 
