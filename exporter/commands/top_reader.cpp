@@ -15,8 +15,10 @@ CollectorSet collectors_of_ports() {
           find_collector(collector::kHwCounters), find_collector(collector::kNetdev)};
 }
 
+// The driver's counters tell that QPs are quiet, which spares a firmware command for each.
 CollectorSet collectors_of_workloads() {
   CollectorSet collectors = {find_collector(collector::kSummary),
+                             find_collector(collector::kHwCounters),
                              find_collector(collector::kProcess), find_collector(kUntracked)};
   for (const nldev::Table* table : nldev::kTables) collectors.insert(find_collector(table->name));
   return collectors;

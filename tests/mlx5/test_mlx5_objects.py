@@ -92,6 +92,18 @@ def test_quiet_qps_cost_few_commands_and_changes_show_at_once(guest, lab):
     assert next_qps("state") == {"INIT": 199, "ERR": 1}
 
 
+def test_top_reads_quiet_qps_whole_only_once(lab):
+    lab.workload("mlx5_0", "qp=200")
+
+    def qps_read_for_two_samples():
+        lab.firmware_counts()
+        status, frame = lab.command("top --device mlx5_0 --interval 200ms")
+        assert status == 0 and "200" in frame, frame
+        return lab.firmware_counts()["QUERY_QP"]
+
+    eventually(lambda: 200 < qps_read_for_two_samples() < 300, 120)
+
+
 def test_asking_for_findings_reuses_the_costly_counters(lab):
     exporter = lab.patient_exporter("--device.include mlx5_0")
 
