@@ -111,19 +111,11 @@ struct TlsPolicy::Parts {
   Owned<X509_STORE> trusted{X509_STORE_new(), X509_STORE_free};
   std::string ciphers;
   std::string curves;
-  std::string date_problem;
 
   Result<void> load_identity() {
     auto certificates = certificates_in(config.certificate);
     if (!certificates) return fail(certificates.error());
     chain = std::move(*certificates);
-    if (X509_cmp_current_time(X509_get0_notAfter(chain.front().get())) <= 0) {
-      date_problem = config.certificate.source + ": the certificate has expired";
-    }
-    std::time_t latest_start = std::time(nullptr) + kClockSlackSeconds;
-    if (X509_cmp_time(X509_get0_notBefore(chain.front().get()), &latest_start) >= 0) {
-      date_problem = config.certificate.source + ": the certificate is not valid yet";
-    }
     key.reset(
         PEM_read_bio_PrivateKey(reader_of(config.key).get(), nullptr, no_passphrase, nullptr));
     if (!key) return fail(Reason::malformed, config.key.source + ": no unencrypted PEM key");
@@ -204,7 +196,9 @@ Result<TlsPolicy> TlsPolicy::load(const TlsConfig& config, Warnings& warnings) {
         return parts->drop_tls12_without_suites(warnings);
       });
   if (!loaded) return fail(loaded.error());
-  if (!parts->date_problem.empty()) warnings.push_back(parts->date_problem);
+  TlsPolicy policy(parts);
+  if (const std::string problem = policy.date_problem(); !problem.empty())
+    warnings.push_back(problem);
 
   // Try the settings once, so that a problem such as a weak key is reported before any handshake.
   const Owned<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
@@ -214,12 +208,20 @@ Result<TlsPolicy> TlsPolicy::load(const TlsConfig& config, Warnings& warnings) {
   if (!parts->apply_protocol(trial.get())) {
     return openssl_failure("cipher_suites or curve_preferences");
   }
-  return TlsPolicy(parts);
+  return policy;
 }
 
 const TlsConfig& TlsPolicy::config() const { return parts_->config; }
 
-const std::string& TlsPolicy::date_problem() const { return parts_->date_problem; }
+std::string TlsPolicy::date_problem() const {
+  const X509* const certificate = parts_->chain.front().get();
+  const std::string& source = parts_->config.certificate.source;
+  std::time_t latest_start = std::time(nullptr) + kClockSlackSeconds;
+  if (X509_cmp_time(X509_get0_notBefore(certificate), &latest_start) >= 0)
+    return source + ": the certificate is not valid yet";
+  const bool has_expired = X509_cmp_current_time(X509_get0_notAfter(certificate)) <= 0;
+  return has_expired ? source + ": the certificate has expired" : "";
+}
 
 bool TlsPolicy::apply_to(SSL* connection) const {
   return parts_->apply_identity(connection) && parts_->apply_client_rules(connection) &&

@@ -14,8 +14,8 @@ class TlsPolicy {
   static Result<TlsPolicy> load(const TlsConfig& config, Warnings& warnings);
 
   const TlsConfig& config() const;
-  // Says why the certificate is not valid at the time of loading. Empty if it is valid.
-  const std::string& date_problem() const;
+  // Says why the certificate is not valid now. Empty if it is valid.
+  std::string date_problem() const;
   // Call this before the handshake has chosen a version or a cipher.
   bool apply_to(SSL* connection) const;
   bool accepts_client(X509_STORE_CTX* presented) const;

@@ -16,6 +16,9 @@ std::optional<Pem> pem_in(const YamlSection& tls, const std::string& key,
   const auto text = tls.find(key);
   if (!file) return text ? std::optional(Pem{key, text->text()}) : std::nullopt;
   if (text) warnings.push_back(text->describe("is not used, because " + key + "_file is set"));
+  // The error of a missing file would print the private key.
+  if (file->text().find("-----") != std::string::npos)
+    file->refuse("expected the name of a file; PEM text belongs under " + key);
   const std::string path = folder / file->text();
   auto content = read_user_file(path, kMaxPemBytes);
   if (!content) file->refuse(content.error().message);
@@ -116,7 +119,7 @@ bool asks_for_tls(const YamlSection& tls) {
   const auto type = tls.find("client_auth_type");
   return (type && type->text() != "NoClientCert") ||
          std::ranges::any_of(std::vector{"cert", "cert_file", "key", "key_file", "client_ca",
-                                         "client_ca_file", "min_version"},
+                                         "client_ca_file", "min_version", "max_version"},
                              is_set) ||
          std::ranges::any_of(
              std::vector{"client_allowed_sans", "cipher_suites", "curve_preferences"}, has_items);

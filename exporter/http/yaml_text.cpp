@@ -21,7 +21,7 @@ std::string utf8_from_utf16(std::string bytes) {
   iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
   ::iconv(converter, &input, &unread, &output, &room);
   ::iconv_close(converter);
-  if (unread > 0) throw std::invalid_argument("is not valid UTF-16");
+  if (unread > 0) throw std::invalid_argument("cannot be read as UTF-16; save it as UTF-8");
   text.resize(text.size() - room);
   return text;
 }

@@ -5,6 +5,7 @@ import http.client
 import signal
 import ssl
 import subprocess
+import time
 
 import pytest
 
@@ -183,6 +184,13 @@ def test_bad_reload_changes_nothing(site):
                 ] == [200, 401, REFUSED, REFUSED, REFUSED]
 
 
+def test_passwords_can_be_changed_after_the_certificate_has_expired(site):
+    expiry = site.server.expire_in(3)
+    site.start(TLS + USERS)
+    eventually(lambda: time.time() > expiry + 1)
+    assert "msg=reloaded" in site.reload(TLS + USERS.replace(HASH, bcrypt("new")))
+
+
 def test_sighup_without_a_config_is_harmless(serve):
     exporter = serve()
     exporter.send_signal(signal.SIGHUP)
@@ -309,7 +317,7 @@ def test_certificate_inside_the_config(site):
     (USERS + "\x04" + TLS, "line 3: is not text"),
     ((USERS + "\0" + TLS).encode("utf-16"), "line 3: is not text"),
     (TLS.encode("utf-32"), "is not text"),
-    (TLS.encode("utf-16")[:-1], "not valid UTF-16"),
+    (TLS.encode("utf-16")[:-1], "cannot be read as UTF-16"),
     (USERS.replace("  scraper", "%  scraper"), "line 2: a setting cannot start with %"),
     ("%" + LIMIT + "---\n" + USERS, "line 1: rate_limit is not read as a key"),
     (OPEN_HEADER + "'deny\n" + TLS + "# the admins'\n", "line 4: tls_server_config is not read as"),
@@ -323,6 +331,8 @@ def test_certificate_inside_the_config(site):
     ("- a\n", "expected keys"),
     (TLS + "---\n" + USERS, "more than one"),
     ("tls_server_config: {min_version: TLS13}\n", "needs cert_file"),
+    ("tls_server_config: {max_version: TLS13}\n", "needs cert_file"),
+    (TLS.replace("server.key", "|\n    -----BEGIN PRIVATE KEY-----\n    hunter2"), "under key"),
     ("tls_server_config: {client_allowed_sans: [a]}\n", "needs cert_file"),
     ("basic_auth_users: {a: }\n", "basic_auth_users.a: expected a value"),
     (TLS + USERS + TLS, "line 6: tls_server_config: is given twice"),

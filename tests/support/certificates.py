@@ -4,6 +4,7 @@ import ctypes
 import re
 import ssl
 import subprocess
+import time
 
 ELLIPTIC = ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
 
@@ -34,6 +35,15 @@ class Certificate:
         der = ssl.PEM_cert_to_DER_cert(self.file.read_text())
         der = re.sub(rb"(?<=\x30\x1e\x17\x0d)\d\d", b"40", der, count=1)
         self.file.write_text(ssl.DER_cert_to_PEM_cert(der))
+
+    def expire_in(self, seconds):
+        """Gives the time of its new end. This spoils the signature too."""
+        end = time.time() + seconds
+        stamp = time.strftime("%y%m%d%H%M%S", time.gmtime(end)).encode()
+        der = ssl.PEM_cert_to_DER_cert(self.file.read_text())
+        der = re.sub(rb"(?<=Z\x17\x0d)\d{12}", stamp, der, count=1)
+        self.file.write_text(ssl.DER_cert_to_PEM_cert(der))
+        return end
 
     def issue(self, name, names=None, **options):
         return Certificate(self.file.parent, name, self, names, **options)
