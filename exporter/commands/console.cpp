@@ -1,6 +1,5 @@
 #include "exporter/commands/console.hpp"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,12 +12,8 @@
 
 namespace rdma {
 
-// A thread that is stuck in the kernel outlives exit(). Close all descriptors first, or the next
-// exporter could not bind the port, and a reader of the pipe would never see EOF.
 void quit(int status) {
-  if (::syscall(SYS_close_range, 0, ~0U, 0) != 0) {
-    for (int descriptor = 0; descriptor < 1024; ++descriptor) ::close(descriptor);
-  }
+  close_all_descriptors();
   send_exit_status(status);
   std::_Exit(status);
 }

@@ -1,9 +1,11 @@
 #include "exporter/commands/detach.hpp"
 
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -17,6 +19,7 @@ namespace {
 
 // How long a child that is ending is waited for, so that it is normally reaped here.
 constexpr timespec kLastWait{0, 500'000'000};
+constexpr std::array kEndingSignals = {SIGTERM, SIGINT, SIGHUP};
 
 pid_t waiting_parent = 0;
 
@@ -28,6 +31,11 @@ pid_t waiting_parent = 0;
   pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
   std::ignore = std::raise(signal);
   std::_Exit(128 + signal);
+}
+
+[[noreturn]] void close_and_die_of(int signal) {
+  close_all_descriptors();
+  die_of(signal);
 }
 
 [[noreturn]] void wait_for(pid_t child, const sigset_t& signals) {
@@ -56,7 +64,7 @@ void continue_in_child() {
   sigset_t signals;
   sigset_t before;
   sigemptyset(&signals);
-  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) {
+  for (const int signal : kEndingSignals) {
     // Under nohup, or in the background of a script, some are ignored.
     struct sigaction action {};
     ::sigaction(signal, nullptr, &action);
@@ -72,12 +80,20 @@ void continue_in_child() {
     std::ignore = keep_only({});
     wait_for(child, signals);
   }
+  for (const int signal : kEndingSignals) {
+    if (sigismember(&signals, signal) == 1) std::ignore = std::signal(signal, close_and_die_of);
+  }
   // If there can be no child, the command runs here.
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (child < 0) return;
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != parent) std::_Exit(EXIT_FAILURE);
   waiting_parent = parent;
+}
+
+void close_all_descriptors() {
+  if (::syscall(SYS_close_range, 0, ~0U, 0) == 0) return;
+  for (int descriptor = 0; descriptor < 1024; ++descriptor) ::close(descriptor);
 }
 
 void send_exit_status(int status) {

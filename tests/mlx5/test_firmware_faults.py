@@ -81,6 +81,17 @@ def test_commands_alone_keep_count_of_lost_slots(lab):
     assert 1 <= lost_slots(lab) <= 2
 
 
+def test_a_check_that_is_ended_frees_its_caller_while_a_command_hangs(lab):
+    lab.firmware("delay ALL 6", adapter=1)
+    waiting = lab.run(
+        f"({NOBODY} rdma-resource-exporter check {ONLY_SECOND} --scrape.timeout 1m & "
+        'until [ "$(firmware -a 1 waiting)" -gt 0 ]; do sleep 0.1; done; kill $!) | cat; '
+        "firmware -a 1 waiting")
+    assert int(waiting) >= 1
+    lab.firmware("heal", adapter=1)
+    eventually(lambda: lab.guest.attempt("pgrep -x rdma-resource-e")[0] == 1)
+
+
 def test_check_answers_its_caller_while_every_command_hangs(lab):
     lab.workload("mlx5_1", "qp=1,reset")
     lab.firmware("delay ALL 6", adapter=1)
