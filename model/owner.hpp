@@ -68,6 +68,8 @@ struct ProcessDetails {
   std::string allowed_cpus;  // a mask in hexadecimal
 };
 
+inline constexpr const char* kUnknownComm = "[unknown]";
+
 // A process, a kernel module, [idle] or [unknown].
 struct Owner {
   OwnerId id;

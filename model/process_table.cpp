@@ -51,7 +51,7 @@ Owner ProcessTable::find(const OwnerId& id) const {
   if (found != entries_.end() && id.is_process() && found->second.owner.id == id) {
     return found->second.owner;
   }
-  return {{}, "[unknown]"};
+  return {{}, kUnknownComm};
 }
 
 void ProcessTable::keep_only(const std::function<std::set<std::uint32_t>()>& in_use) {

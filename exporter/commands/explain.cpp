@@ -1,6 +1,7 @@
 #include "base/figures.hpp"
 #include "exporter/commands/commands.hpp"
 #include "exporter/commands/console.hpp"
+#include "exporter/commands/listing.hpp"
 #include "exporter/commands/saved_state.hpp"
 #include "exporter/http/client.hpp"
 #include "exporter/views/explanation.hpp"
@@ -26,8 +27,9 @@ Result<JournalReport> find_journal(Source& source, const Options& options) {
           if (!restored.sentence_on_age().empty())
             complain("the journal was saved " + format_duration(Seconds(restored.age).count()) +
                      " ago, and has nothing later");
-          return journal_report_of(std::move(journal),
-                                   {.now = source.host()->now(), .unix_time = unix_time_now()});
+          return journal_report_of(
+              std::move(journal),
+              restored.scraper->scrape({.only = {find_collector(collector::kDevices)}}));
         });
   };
   return from_exporter_or_state(options, from_exporter, from_state);
@@ -44,6 +46,8 @@ void explain(Options options) {
                     "The journal is kept by a running exporter. Name one with "
                     "--web.listen-address, or its state with --state.directory.");
   }
+  warn_if_exporter_replays(report->source, options);
+  require_devices(report->devices, options.selection);
   const std::vector<Explanation> all = explanations_of(*report, options.selection, options.since);
   write_output(options.json ? explanations_json(all, *report)
                             : render_explanations(all, *report, terminal_of_output()));

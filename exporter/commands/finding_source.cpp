@@ -15,6 +15,13 @@ CollectorSet collectors_to_confirm(const std::set<std::string>& leaking_kinds) {
   return collectors;
 }
 
+void say_that_tracing_is_not_saved(Findings& findings) {
+  const auto untraced = std::ranges::find(findings, "not_traced", &Finding::kind);
+  if (untraced == findings.end()) return;
+  untraced->summary = "The exporter traces, but its saved state lacks what tracing has found.";
+  untraced->fix = "Read the exporter's page, or its " + std::string(kFindingsPath) + ".";
+}
+
 }  // namespace
 
 Result<std::optional<FindingReport>> FindingSource::from_exporter() const {
@@ -41,6 +48,7 @@ Result<std::optional<FindingReport>> FindingSource::from_state() {
       .map([this](Restored restored) {
         scraper_ = std::move(restored.scraper);
         if (!only_.empty()) only_.merge(collectors_to_confirm(scraper_->model().leaking_kinds()));
+        is_state_traced_ = scraper_->judge().journal().is_traced;
         lack_of_history_ = restored.sentence_on_age();
         knows_leaks_ = lack_of_history_.empty();
         if (knows_leaks_ && !restored.has_history)
@@ -56,6 +64,7 @@ FindingReport FindingSource::judge_here(bool steps) {
   }
   view_ = steps ? scraper_->scrape({.outwaits_slow_runs = true}) : source_.latest(*scraper_, only_);
   FindingReport report = finding_report_of(*view_);
+  if (is_state_traced_) say_that_tracing_is_not_saved(report.findings);
   const FindingKind& kind = *find_kind("no_history");
   if (lack_of_history_.empty() || options_.scraper.judge.disabled.contains(kind.name))
     return report;

@@ -30,6 +30,7 @@ class FindingSource {
   std::optional<JudgedView> view_;
   std::string lack_of_history_;
   bool knows_leaks_ = false;  // despite that lack
+  bool is_state_traced_ = false;
 };
 
 }  // namespace rdma

@@ -17,6 +17,11 @@ void require_devices(const std::vector<std::string>& devices, const Selection& s
   }
 }
 
+void warn_if_exporter_replays(std::string_view source, const Options& options) {
+  if (source == "replay" && options.replay.empty() && !options.json)
+    complain("That exporter replays a capture. This is not the present state of any host.");
+}
+
 std::size_t top_of(const Options& options) {
   const bool wants_all = options.json || options.selection.names_processes();
   return options.top.value_or(wants_all ? SIZE_MAX : kUsualTop);

@@ -158,8 +158,7 @@ class Viewer {
     bool is_complete = true;
     for (const Holder* holder : view.ranked_holders()) {
       if (!options_.selection.cannot_judge(holder->owner)) continue;
-      complain(holder->device + ": " + holder->owner.description() +
-               " may be one of the chosen processes too");
+      complain(Selection::sentence_of_doubt(holder->device, holder->owner));
       is_complete = false;
     }
     return is_complete;

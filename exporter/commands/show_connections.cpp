@@ -14,15 +14,19 @@ void show_connections(Options options) {
   Player* const player = source.player();
   Scraper scraper = make_command_scraper(source, options);
   const auto own_report = [&] {
-    return connection_report_of(
-        scraper.scrape({.outwaits_slow_runs = true, .lists_connections = true}));
+    const HostView view = scraper.scrape({.outwaits_slow_runs = true, .lists_connections = true});
+    if (const auto known = check_devices(view, options.selection); !known)
+      quit_with_error(kExitUsage, known.error().message);
+    return connection_report_of(view);
   };
   // Only the running exporter has seen the QPs connect and move.
   const auto next_report = [&] {
-    if (player == nullptr && !source.is_traced()) {
+    if (player == nullptr) {
       auto served = ask_exporter(options.listen_addresses.at(0), kConnectionsPath)
                         .and_then(parse_connections_json);
       if (served) return std::move(*served);
+      if (served.error().reason != Reason::vanished)
+        complain(served.error().message + ", so traced peers and movement are not shown");
     }
     ConnectionReport report = own_report();
     while (player != nullptr && !options.watch && player->advance()) report = own_report();
@@ -32,11 +36,12 @@ void show_connections(Options options) {
   for (std::size_t frame = 1;; ++frame) {
     ConnectionReport report = next_report();
     const Selection& selection = options.selection;
+    if (frame == 1) warn_if_exporter_replays(report.source, options);
     require_devices(report.devices, selection);
-    std::erase_if(report.connections, [&](const ConnectionRow& row) {
-      return !selection.matches_device(row.device) ||
-             !options.scraper.settings.wants_device(row.device) || !selection.matches(row.owner);
+    report.keep_devices([&](const std::string& name) {
+      return selection.matches_device(name) && options.scraper.settings.wants_device(name);
     });
+    report.keep_processes(selection);
     write_frame(
         options.json ? connections_json(report) : render_connections(report, terminal_of_output()),
         options);

@@ -15,20 +15,26 @@ constexpr std::string_view kHowToTrace =
     "Failed calls are seen only while tracing. Start the exporter with --trace; or name a running "
     "one with --web.listen-address; or, as root, add --trace --watch to trace from now on.";
 
-// False if failures cannot be seen.
+// False if something may be missing from the answer.
 bool show_frame(FailureReport report, const Options& options) {
   const Selection& selection = options.selection;
   require_devices(report.devices, selection);
+  std::set<std::string> doubts;
   std::erase_if(report.failures, [&](const FailedCalls& calls) {
-    return !selection.matches_device(calls.device) || !selection.matches(calls.process) ||
-           (!calls.device.empty() && !options.scraper.settings.wants_device(calls.device));
+    if (!selection.matches_device(calls.device) ||
+        (!calls.device.empty() && !options.scraper.settings.wants_device(calls.device)))
+      return true;
+    if (selection.names_processes() && selection.cannot_judge(calls.process))
+      doubts.insert(Selection::sentence_of_doubt(calls.device, calls.process));
+    return !selection.matches(calls.process);
   });
   const Terminal terminal = terminal_of_output();
   write_frame(options.json ? failures_json(report, top_of(options))
                            : render_failures(report, top_of(options), terminal),
               options);
   if (!options.json) std::ranges::for_each(report.blind_spots(), complain);
-  return report.sees_failures();
+  std::ranges::for_each(doubts, complain);
+  return report.sees_failures() && doubts.empty();
 }
 
 FailureReport ask_running_exporter(const Options& options) {
@@ -54,7 +60,9 @@ void show_failures(Options options) {
                                  : source.latest(scraper, only));
   };
   for (std::size_t frame = 1;; ++frame) {
-    const bool is_complete = show_frame(next_report(), options);
+    FailureReport report = next_report();
+    if (frame == 1) warn_if_exporter_replays(report.source, options);
+    const bool is_complete = show_frame(std::move(report), options);
     if (!options.watch || frame == options.count || (player != nullptr && !player->advance())) {
       quit(is_complete ? EXIT_SUCCESS : kExitFailure);
     }

@@ -14,9 +14,7 @@ void show_findings(Options options) {
   FindingSource findings(source, options);
   for (std::size_t frame = 1;; ++frame) {
     FindingReport report = findings.report(options.watch);
-    if (player == nullptr && report.source == "replay" && frame == 1 && !options.json) {
-      complain("That exporter replays a capture. This is not the present state of any host.");
-    }
+    if (frame == 1) warn_if_exporter_replays(report.source, options);
     if (const auto& view = findings.own_view()) {
       report.devices.insert(report.devices.end(), view->excluded_devices.begin(),
                             view->excluded_devices.end());

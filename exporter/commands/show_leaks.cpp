@@ -74,9 +74,7 @@ bool show_live(LeakSource& source, const Options& options) {
       source.watch_without_history();
       report = source.report();
     }
-    if (report->source == "replay" && frame == 1 && !options.json) {
-      complain("That exporter replays a capture. This is not the present state of any host.");
-    }
+    if (frame == 1) warn_if_exporter_replays(report->source, options);
     const bool is_complete = show_report(std::move(*report), options);
     if (!options.watch || frame == options.count) return is_complete;
     std::this_thread::sleep_for(options.interval.value_or(kWatchInterval));

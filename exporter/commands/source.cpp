@@ -30,7 +30,8 @@ bool can_use_tracing(const Options& options) {
     return options.watch && (options.kind == kLeaksKind || options.kind == kFailuresKind ||
                              options.kind == kFindingsKind);
   }
-  return options.command != Command::check && options.command != Command::top;
+  return options.command != Command::check && options.command != Command::top &&
+         options.command != Command::explain;
 }
 
 // Goes by the nearest directory that exists.

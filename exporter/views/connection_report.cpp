@@ -17,6 +17,10 @@ std::string local_address_of(const Peer& peer, const DeviceView& device) {
   return gid != device.ports[0].gids->end() ? gid->address : "";
 }
 
+std::string sentence_on_unread(const std::string& device) {
+  return "the QPs of " + device + " cannot be read";
+}
+
 void add_rows(const DeviceView& device, const Holder& holder, Time now, ConnectionReport& report) {
   const auto motion = device.motions.find(holder.owner.id);
   for (const auto& [peer, qps] : holder.connections) {
@@ -58,12 +62,32 @@ void fields(Archive& json, ConnectionReport& report) {
   json("connections", report.connections);
 }
 
+void ConnectionReport::keep_devices(const std::function<bool(const std::string&)>& is_wanted) {
+  for (const std::string& device : devices) {
+    if (!is_wanted(device)) std::erase(unknowns, sentence_on_unread(device));
+  }
+  std::erase_if(devices, std::not_fn(is_wanted));
+  std::erase_if(connections, [&](const ConnectionRow& row) { return !is_wanted(row.device); });
+}
+
+void ConnectionReport::keep_processes(const Selection& selection) {
+  if (!selection.names_processes()) return;
+  std::set<std::string> doubts;
+  std::erase_if(connections, [&](const ConnectionRow& row) {
+    if (selection.cannot_judge(row.owner))
+      doubts.insert(Selection::sentence_of_doubt(row.device, row.owner));
+    return !selection.matches(row.owner);
+  });
+  unknowns.insert(unknowns.end(), doubts.begin(), doubts.end());
+}
+
 ConnectionReport connection_report_of(const HostView& view) {
   ConnectionReport report{std::string(view.source())};
+  if (!view.found_devices) report.unknowns.emplace_back("the RDMA devices cannot be listed");
   for (const DeviceView& device : view.devices) {
     report.devices.push_back(device.name);
     if (std::ranges::count(device.kinds, kQp.name) == 0)
-      report.unknowns.push_back("the QPs of " + device.name + " cannot be read");
+      report.unknowns.push_back(sentence_on_unread(device.name));
     for (const Holder& holder : device.holders) add_rows(device, holder, view.now, report);
   }
   return report;

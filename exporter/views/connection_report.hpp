@@ -1,7 +1,7 @@
 #pragma once
 
 #include "exporter/formats/terminal.hpp"
-#include "model/view.hpp"
+#include "exporter/views/selection.hpp"
 
 namespace rdma {
 
@@ -29,6 +29,10 @@ struct ConnectionReport {
   std::vector<std::string> devices;
   std::vector<std::string> unknowns;
   std::vector<ConnectionRow> connections;
+
+  void keep_devices(const std::function<bool(const std::string&)>& is_wanted);
+  // An owner that cannot be judged becomes one of the unknowns.
+  void keep_processes(const Selection& selection);
 };
 
 // The scrape must have listed all connections.

@@ -19,8 +19,8 @@ void FindingReport::keep_selected(const Selection& selection) {
     if (one.about.contains(Part::device) && !selection.matches_device(one.part(Part::device)))
       return true;
     if (!selection.names_processes() || one.is_blind_spot()) return false;
-    return !one.process ||
-           !(selection.matches(*one.process) || selection.cannot_judge(*one.process));
+    if (!one.process) return !selection.may_include(one.part(Part::workload));
+    return !(selection.matches(*one.process) || selection.cannot_judge(*one.process));
   });
 }
 

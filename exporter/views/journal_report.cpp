@@ -33,6 +33,7 @@ void fields(Archive& json, JournalReport& report) {
   Journal& journal = report.journal;
   json("source", report.source);
   json("boot_time_seconds", report.boot_time);
+  json("devices", report.devices);
   json("began_seconds", journal.began);
   json("now_seconds", journal.now);
   json("traced", journal.is_traced);
@@ -61,6 +62,14 @@ JournalReport journal_report_of(Journal journal, const HostView& view) {
   JournalReport report{std::string(view.source()), std::move(journal)};
   if (view.unix_time)
     report.boot_time = std::round(*view.unix_time - Seconds(view.now.time_since_epoch()).count());
+  std::set<std::string> devices;
+  for (const DeviceView& device : view.devices) devices.insert(device.name);
+  for (const auto& [name, account] : report.journal.accounts) {
+    devices.insert(account.devices.begin(), account.devices.end());
+    for (const JournalEntry& entry : account.entries) devices.insert(entry.device);
+  }
+  devices.erase("");
+  report.devices = {devices.begin(), devices.end()};
   return report;
 }
 

@@ -10,7 +10,8 @@ inline constexpr std::string_view kJournalPath = "/journal.json";
 struct JournalReport {
   std::string source;  // live or replay
   Journal journal;
-  std::optional<double> boot_time;  // in seconds since the epoch; absent in a replay
+  std::optional<double> boot_time;   // in seconds since the epoch; absent in a replay
+  std::vector<std::string> devices;  // the host's present ones, and those that the journal names
 
   // Such as "03:12:41", in local time, and with the date unless that is today's. A replay counts
   // from its first pass.

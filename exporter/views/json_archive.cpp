@@ -18,6 +18,7 @@ void fields(JsonReader& json, Owner& process) {
   json("uid", uid);
   for (const auto& [name, part] : kWorkloadFields) json(std::string(name), details.workload.*part);
   process.id.kind = process.id.pid != 0 ? OwnerId::Kind::process : OwnerId::Kind::kernel;
+  if (process.id.pid == 0 && process.comm == kUnknownComm) process.id = {};
   process.uid = parse_number<std::uint32_t>(uid);
   process.details = std::make_shared<const ProcessDetails>(std::move(details));
 }

@@ -133,6 +133,29 @@ bool Selection::cannot_judge(const Owner& process) const {
   return judged.matches(process) && !matches(process);
 }
 
+std::string Selection::sentence_of_doubt(const std::string& device, const Owner& process) {
+  return (device.empty() ? "" : device + ": ") + process.description() +
+         " may be one of the chosen processes too";
+}
+
+bool Selection::may_include(const std::string& workload) const {
+  constexpr std::string_view kJob = "job/";
+  if (workload.starts_with(kJob)) {
+    const std::string id = workload.substr(kJob.size());
+    const auto is_it = [&](const std::string& job) {
+      return names_job(job, id) || is_opaque_job_id(id) || job.starts_with(id + "[");
+    };
+    return !is_outside_jobs && is_unset_or_any(jobs, is_it);
+  }
+  // The name of a pod's workload has either its name or its uid, and the filter may be the other.
+  const auto is_it = [&](const std::string& pod) {
+    const bool is_uid = pod.size() == 36 && pod[8] == '-';
+    return workload.ends_with("/" + pod) || is_uid == (std::ranges::count(workload, '/') == 2);
+  };
+  return !workload.empty() && jobs.empty() &&
+         (pods.empty() || (workload.starts_with("pod/") && std::ranges::any_of(pods, is_it)));
+}
+
 bool Selection::matches(const nldev::Details& object) const {
   const auto has = [&](std::string_view name, const nldev::Detail::Value& value) {
     return std::any_of(object.begin(), object.end(), [&](const nldev::Detail& detail) {

@@ -47,6 +47,10 @@ struct Selection {
   bool matches(const Owner& process, std::optional<std::uint32_t> thread = {}) const;
   // Whether the process might match, if only more were known of it.
   bool cannot_judge(const Owner& process) const;
+  // The words that say so.
+  static std::string sentence_of_doubt(const std::string& device, const Owner& process);
+  // For a workload of which only the name is known, such as one that has ended.
+  bool may_include(const std::string& workload) const;
   bool matches(const nldev::Details& object) const;
 };
 

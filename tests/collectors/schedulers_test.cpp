@@ -2,7 +2,7 @@
 #include "collectors/pattern.hpp"
 #include "collectors/processes/workload.hpp"
 #include "exporter/cli/values.hpp"
-#include "exporter/views/selection.hpp"
+#include "exporter/views/finding_report.hpp"
 #include "tests/support/scene.hpp"
 
 namespace rdma {
@@ -91,6 +91,25 @@ TEST_CASE_METHOD(Scene, "--job chooses one element of an array, or all of them")
   CHECK(!Selection{.jobs = {"7[3]"}}.matches(element));
   CHECK(!Selection{.jobs = {"7[3]"}}.cannot_judge(element));
   CHECK(Selection{.jobs = {"8[2]"}}.cannot_judge(without_index));
+}
+
+TEST_CASE("A filter keeps the findings that name only a workload, if it may be the chosen one") {
+  const auto kept = [](const Selection& selection) {
+    FindingReport report;
+    for (const char* name : {"job/7", "job/8[2]", "pod/ml/a", "pod/ml/b", "rping", ""})
+      report.findings.push_back({.about = {{Part::workload, name}}});
+    report.keep_selected(selection);
+    std::string names;
+    for (const Finding& one : report.findings) names += one.part(Part::workload) + ";";
+    return names;
+  };
+  CHECK(kept({.jobs = {"7"}}) == "job/7;");
+  CHECK(kept({.jobs = {"8"}}) == "job/8[2];");
+  CHECK(kept({.jobs = {"9"}}).empty());
+  CHECK(kept({.pods = {"ml/a"}, .is_outside_jobs = true}) == "pod/ml/a;");
+  CHECK(kept({.pods = {"b"}, .is_outside_jobs = true}) == "pod/ml/b;");
+  CHECK(kept({.pods = {"0b1c2d3e-0000-4000-8000-000000000000"}, .is_outside_jobs = true}) ==
+        "pod/ml/a;pod/ml/b;");
 }
 
 }  // namespace

@@ -28,9 +28,7 @@ void add_hidden_objects(const HostView& view, const Selection& selection, Sample
   if (!selection.names_processes()) return;
   for (const Holder* holder : view.ranked_holders()) {
     if (!selection.cannot_judge(holder->owner)) continue;
-    add_gap(holder->device + ": " + holder->owner.description() +
-                " may be one of the chosen processes too",
-            true, sample);
+    add_gap(Selection::sentence_of_doubt(holder->device, holder->owner), true, sample);
   }
 }
 
