@@ -34,6 +34,7 @@ std::uint64_t milliseconds_since_epoch(__u64 monotonic_nanoseconds) {
 }  // namespace
 
 // A count is removed only once it has been idle, since a program may be about to add to a busy one.
+// One whose place did not fit goes too, so that its next event describes the place again.
 template <typename Value, typename Report>
 Result<void> CountReader::read_growth(Counts<Value>& counts, const Report& report) {
   std::vector<std::pair<trace_count_key, Value>> all;
@@ -42,7 +43,7 @@ Result<void> CountReader::read_growth(Counts<Value>& counts, const Report& repor
   for (auto& [key, value] : all) {
     const std::string bytes(reinterpret_cast<const char*>(&key), sizeof key);
     const Value before = counts.last[bytes];
-    if (value.count == before.count && value.count > 0) {
+    if (value.count > 0 && (value.count == before.count || !places_.find(key.place))) {
       value = counts.map.take(key).value_or(value);
       counts.last.erase(bytes);
     } else {

@@ -61,8 +61,7 @@ void transfer_members(Archive& archive, Digest& digest, unsigned version) {
   if (version == 1) return;
   for (auto& feature : digest.features) archive(feature.is_waiting);
   for (auto& failures : digest.failures) transfer_details(archive, failures);
-  archive(digest.open_failures);
-  if (version > 2) archive(digest.dropped_samples, digest.connected, digest.incidents);
+  archive(digest.open_failures, digest.dropped_samples, digest.connected, digest.incidents);
 }
 
 }  // namespace
@@ -83,6 +82,7 @@ Result<TraceDigest> decode_digest(std::string_view bytes) {
     if (version > kDigestVersion) {
       return fail(Reason::malformed, "the traced events are in a newer format");
     }
+    ArchiveReader::require(version == 1 || version == kDigestVersion);
     transfer_members(archive, digest, version);
     digest.follows_failures = version > 1;
     ArchiveReader::require(archive.is_at_end());

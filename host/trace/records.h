@@ -37,6 +37,7 @@ struct trace_globals {
   __u64 serial;
   __u32 own_pid;
   __u32 page_bytes;
+  __u32 copies_stacks;
 };
 
 // Where the RDMA modules keep things. OFED's structures differ from those of the same names in the

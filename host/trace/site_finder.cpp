@@ -114,8 +114,7 @@ void SiteFinder::work(const std::stop_token& stop) {
       }
       const Duration spent = cpu_time_spent();
       learn(*sample);
-      paid_until_ = std::max(paid_until_, Clock::now()) +
-                    kRestFactor * std::min(cpu_time_spent() - spent, kBurst);
+      paid_until_ = std::max(paid_until_, Clock::now()) + kRestFactor * (cpu_time_spent() - spent);
     } catch (const std::bad_alloc&) {
       std::this_thread::sleep_for(kIdlePause);
     }
@@ -180,7 +179,8 @@ void SiteFinder::teach(const trace_sample& sample, std::span<const UnwoundFrame>
   __u64 path = trace_path_seed(&sample.depth);
   std::size_t count = 0;
   for (const UnwoundFrame& frame : frames) {
-    if (!frame.slot || count == slots.size()) continue;
+    // The slot is the word of a child that has parsed a stranger's files.
+    if (!frame.slot || *frame.slot >= std::size(sample.stack) || count == slots.size()) continue;
     slots.at(count++) = static_cast<__u16>(*frame.slot + 1);
     path = trace_mix(path, sample.stack[*frame.slot]);
   }

@@ -3,6 +3,7 @@
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -74,7 +75,11 @@ class TracingHost : public LiveHost {
     }
     return keep_only(kept).map([&] {
       counts_.emplace(*maps_);
-      if (is_in_host_pid_namespace(roots)) sites_.emplace(roots, *maps_);
+      if (obstacle_to_sites_) return;
+      // A core dump would hold the bytes of strangers' stacks.
+      const rlimit none{};
+      ::setrlimit(RLIMIT_CORE, &none);
+      sites_.emplace(roots, *maps_);
     });
   }
 
@@ -120,7 +125,8 @@ class TracingHost : public LiveHost {
     maps_ = std::move(*made);
     globals().store(
         0, {.own_pid = is_in_host_pid_namespace(roots) ? static_cast<__u32>(::getpid()) : 0,
-            .page_bytes = static_cast<__u32>(::getpagesize())});
+            .page_bytes = static_cast<__u32>(::getpagesize()),
+            .copies_stacks = obstacle_to_sites_ ? 0U : 1U});
   }
 
   std::vector<trace_newest> newest_mrs() const {

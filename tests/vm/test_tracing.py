@@ -213,6 +213,10 @@ def test_short_lived_and_untracked_objects(scene, lab):
     assert scene.exporter.scrape().value("rdma_process_untracked_resources", resource="ah") == 50
 
 
+def test_a_crash_would_not_save_the_stacks(scene):
+    assert re.search(r"core file size +0 +0 ", scene.lab.run(f"cat /proc/{scene.exporter.pid}/limits"))
+
+
 def test_sigkill_leaves_nothing_attached(scene):
     def hooked():
         return scene.lab.run("cat /run/tmp/tracefs/enabled_functions")
@@ -221,6 +225,20 @@ def test_sigkill_leaves_nothing_attached(scene):
     assert "ib_uverbs_ioctl" in hooked() and "ucma_write" in hooked()
     scene.exporter.kill()
     eventually(lambda: not re.search("uverbs|ib_umem|rdma|ucma", hooked()))
+
+
+def test_without_call_sites_no_stack_is_copied_and_the_state_admits_its_gap(lab):
+    lab.run("install -d -o 65534 /run/tmp/traced")
+    state = "--state.directory /run/tmp/traced"
+    exporter = lab.exporter(f"--trace {state}", TRACER.replace(",+sys_ptrace", ""))
+    # Their samples would overflow the ring, from which nothing takes them.
+    for _ in range(12):
+        lab.workload("rxe0", "pd=20 cq=20 qp=20 mr=20")
+    metrics = exporter.scrape()
+    assert attached(metrics) == FEATURES - {"call_sites"}
+    assert metrics.value("rdma_trace_dropped_samples_total") == 0
+    lab.run(f"kill {exporter.pid}; while [ -e /proc/{exporter.pid}/fd/0 ]; do sleep 0.1; done")
+    assert "its saved state lacks what tracing has found" in lab.command(f"check {state}")[1]
 
 
 def test_root_keeps_only_what_it_needs(lab):

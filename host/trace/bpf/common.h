@@ -105,7 +105,7 @@ static __noinline void describe_place(__u64 id) {
   if (!place || bpf_map_lookup_elem(&places, &id)) return;
   bpf_map_update_elem(&places, &id, place, BPF_NOEXIST);
   place = bpf_map_lookup_elem(&places, &id);
-  if (!place) return;
+  if (!place) return count_loss();
   copy_path(place, TRACE_UNIFIED, set->dfl_cgrp);
   copy_path_of(place, TRACE_MEMORY, CSS_OF(set, memory_cgrp_id));
   copy_path_of(place, TRACE_FREEZER, CSS_OF(set, freezer_cgrp_id));

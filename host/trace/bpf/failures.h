@@ -54,9 +54,9 @@ static __noinline const char* find_attribute(const struct call* call, __u16 id, 
 }
 
 INLINE void read_command(struct call* call, __u32 family, const char* word) {
-  __u32 command = -1;
+  __u32 command;
 
-  bpf_probe_read_user(&command, sizeof command, word);
+  if (bpf_probe_read_user(&command, sizeof command, word)) command = -1;
   call->id = family << 16 | (command & 0xFF);
   call->is_extended = command & IB_USER_VERBS_CMD_FLAG_EXTENDED;
 }
