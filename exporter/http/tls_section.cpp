@@ -1,6 +1,7 @@
 #include "exporter/http/tls_section.hpp"
 
 #include <algorithm>
+#include <system_error>
 
 #include "host/files.hpp"
 
@@ -8,6 +9,8 @@ namespace rdma {
 namespace {
 
 constexpr std::size_t kMaxPemBytes = 1U << 20U;
+// A file name this long may be a pasted private key, which no message may repeat.
+constexpr std::size_t kShortestKeyText = 64;
 
 // Reads the file that KEY_file names, or else the text of KEY.
 std::optional<Pem> pem_in(const YamlSection& tls, const std::string& key,
@@ -16,11 +19,12 @@ std::optional<Pem> pem_in(const YamlSection& tls, const std::string& key,
   const auto text = tls.find(key);
   if (!file) return text ? std::optional(Pem{key, text->text()}) : std::nullopt;
   if (text) warnings.push_back(text->describe("is not used, because " + key + "_file is set"));
-  // The error of a missing file would print the private key.
-  if (file->text().find("-----") != std::string::npos)
-    file->refuse("expected the name of a file; PEM text belongs under " + key);
   const std::string path = folder / file->text();
   auto content = read_user_file(path, kMaxPemBytes);
+  if (!content && content.error().code != 0 && file->text().size() >= kShortestKeyText) {
+    file->refuse("cannot read that file: " + std::generic_category().message(content.error().code) +
+                 "; PEM text belongs under " + key);
+  }
   if (!content) file->refuse(content.error().message);
   return Pem{key + "_file " + path, std::move(*content)};
 }

@@ -146,7 +146,10 @@ YamlSection::YamlSection(const YamlValue& whole) : whole_(whole) {
 void YamlSection::add(const YAML::Node& key, const YAML::Node& value) {
   const int line = key.Mark().line + 1;
   const std::string name = YamlValue(key, "a key", line).text();
-  const YamlValue entry(value, whole_.name_.empty() ? name : whole_.name_ + "." + name, line);
+  // Without a space after the colon, a secret value becomes part of its key.
+  const std::size_t colon = name.find(':');
+  const std::string shown = colon == std::string::npos ? name : name.substr(0, colon) + ":...";
+  const YamlValue entry(value, whole_.name_.empty() ? shown : whole_.name_ + "." + shown, line);
   if (!entries_.emplace(name, entry).second) entry.refuse("is given twice");
 }
 
