@@ -76,8 +76,9 @@ class TracingHost : public LiveHost {
     return keep_only(kept).map([&] {
       counts_.emplace(*maps_);
       if (obstacle_to_sites_) return;
-      // A core dump would hold the bytes of strangers' stacks.
-      const rlimit none{};
+      // A core dump would hold the bytes of strangers' stacks. A limit of 0 would not stop one that
+      // goes to a pipe.
+      const rlimit none{1, 1};
       ::setrlimit(RLIMIT_CORE, &none);
       sites_.emplace(roots, *maps_);
     });

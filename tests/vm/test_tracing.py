@@ -214,7 +214,8 @@ def test_short_lived_and_untracked_objects(scene, lab):
 
 
 def test_a_crash_would_not_save_the_stacks(scene):
-    assert re.search(r"core file size +0 +0 ", scene.lab.run(f"cat /proc/{scene.exporter.pid}/limits"))
+    limits = scene.lab.run(f"cat /proc/{scene.exporter.pid}/limits")
+    assert re.search(r"core file size +1 +1 ", limits)
 
 
 def test_sigkill_leaves_nothing_attached(scene):

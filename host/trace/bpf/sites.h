@@ -103,6 +103,7 @@ INLINE __u64 site_of(struct task_struct* task, const struct trace_object* object
       object->kind};
   __u64 site = known_site(&depth);
 
-  return site || !globals.copies_stacks || !may_sample(&depth) ? site : take_sample(&depth, object, user);
+  return site || !globals.copies_stacks || !may_sample(&depth) ? site
+                                                               : take_sample(&depth, object, user);
 }
 #endif
