@@ -47,7 +47,7 @@ void explain(Options options) {
                     "--web.listen-address, or its state with --state.directory.");
   }
   warn_if_exporter_replays(report->source, options);
-  require_devices(report->devices, options.selection);
+  require_devices(report->devices, options);
   const std::vector<Explanation> all = explanations_of(*report, options.selection, options.since);
   write_output(options.json ? explanations_json(all, *report)
                             : render_explanations(all, *report, terminal_of_output()));

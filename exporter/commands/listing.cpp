@@ -7,9 +7,11 @@
 
 namespace rdma {
 
-void require_devices(const std::vector<std::string>& devices, const Selection& selection) {
-  for (const std::string& name : selection.devices) {
-    if (std::ranges::count(devices, name) > 0) continue;
+void require_devices(const std::vector<std::string>& devices, const Options& options) {
+  for (const std::string& name : options.selection.devices) {
+    const bool is_known = std::ranges::count(devices, name) > 0;
+    if (is_known && options.scraper.settings.wants_device(name)) continue;
+    if (is_known) quit_with_error(kExitUsage, "--device '" + name + "': that device is excluded");
     quit_with_error(kExitUsage,
                     fmt::format("--device '{}': {}{}", name,
                                 devices.empty() ? "there is no device" : "the devices are ",

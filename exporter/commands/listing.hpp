@@ -5,8 +5,8 @@
 // What the commands share that can get their answer from the running exporter.
 namespace rdma {
 
-// Ends the process if --device names one that is not among these.
-void require_devices(const std::vector<std::string>& devices, const Selection& selection);
+// Ends the process if --device names one that is not among these, or is excluded.
+void require_devices(const std::vector<std::string>& devices, const Options& options);
 // `source` is that of a report, which the running exporter may have given.
 void warn_if_exporter_replays(std::string_view source, const Options& options);
 // How many entries to show.

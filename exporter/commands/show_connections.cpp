@@ -37,7 +37,7 @@ void show_connections(Options options) {
     ConnectionReport report = next_report();
     const Selection& selection = options.selection;
     if (frame == 1) warn_if_exporter_replays(report.source, options);
-    require_devices(report.devices, selection);
+    require_devices(report.devices, options);
     report.keep_devices([&](const std::string& name) {
       return selection.matches_device(name) && options.scraper.settings.wants_device(name);
     });

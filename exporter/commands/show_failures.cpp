@@ -18,7 +18,7 @@ constexpr std::string_view kHowToTrace =
 // False if something may be missing from the answer.
 bool show_frame(FailureReport report, const Options& options) {
   const Selection& selection = options.selection;
-  require_devices(report.devices, selection);
+  require_devices(report.devices, options);
   std::set<std::string> doubts;
   std::erase_if(report.failures, [&](const FailedCalls& calls) {
     if (!selection.matches_device(calls.device) ||

@@ -19,7 +19,7 @@ void show_findings(Options options) {
       report.devices.insert(report.devices.end(), view->excluded_devices.begin(),
                             view->excluded_devices.end());
     }
-    require_devices(report.devices, options.selection);
+    require_devices(report.devices, options);
     std::erase_if(report.devices, [&](const std::string& name) {
       return !options.selection.matches_device(name) ||
              !options.scraper.settings.wants_device(name);

@@ -17,7 +17,6 @@ constexpr std::string_view kWhatToDo =
     "one with --web.listen-address or --state.directory; or add --watch to gather history now.";
 
 void keep_selected(LeakReport& report, const Selection& selection) {
-  require_devices(report.devices, selection);
   std::erase_if(report.cleared, [&](const ClearedOwner& one) {
     return !selection.matches_device(one.device) || !selection.matches(one.owner);
   });
@@ -33,6 +32,7 @@ void keep_selected(LeakReport& report, const Selection& selection) {
 
 // False if something is missing from the answer.
 bool show_report(LeakReport report, const Options& options) {
+  require_devices(report.devices, options);
   keep_selected(report, options.selection);
   const Terminal terminal = terminal_of_output();
   const std::size_t top = top_of(options);

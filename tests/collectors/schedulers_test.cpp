@@ -106,6 +106,9 @@ TEST_CASE("A filter keeps the findings that name only a workload, if it may be t
   CHECK(kept({.jobs = {"7"}}) == "job/7;");
   CHECK(kept({.jobs = {"8"}}) == "job/8[2];");
   CHECK(kept({.jobs = {"9"}}).empty());
+  CHECK(Selection{.jobs = {"9"}}.may_include("[hidden]"));
+  // A job may run in the pod.
+  CHECK(kept({.pods = {"ml/a"}}) == "job/7;job/8[2];pod/ml/a;");
   CHECK(kept({.pods = {"ml/a"}, .is_outside_jobs = true}) == "pod/ml/a;");
   CHECK(kept({.pods = {"b"}, .is_outside_jobs = true}) == "pod/ml/b;");
   CHECK(kept({.pods = {"0b1c2d3e-0000-4000-8000-000000000000"}, .is_outside_jobs = true}) ==

@@ -35,3 +35,9 @@ def test_connections_of_an_unknown_owner_may_be_the_jobs(ask):
     result = ask("show", "connections", "--device", "rxe0", "--job", "99")
     assert result.returncode == 1 and not result.stdout
     assert "[unknown] may be one of the chosen processes" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["explain", "show connections", "show findings"])
+def test_an_excluded_device_gets_no_all_clear(ask, command):
+    result = ask(*command.split(), "--device", "rxe0", "--device.exclude", "rxe0")
+    assert result.returncode == 2 and not result.stdout
