@@ -8,34 +8,43 @@
 #include "exporter/views/connection_report.hpp"
 
 namespace rdma {
+namespace {
+
+// Only the running exporter has seen the QPs connect and move.
+std::optional<ConnectionReport> from_exporter(const Options& options) {
+  auto served = ask_exporter(options.listen_addresses.at(0), kConnectionsPath)
+                    .and_then(parse_connections_json);
+  if (served) return std::move(*served);
+  if (served.error().reason != Reason::vanished)
+    complain(served.error().message + ", so traced peers and movement are not shown");
+  return std::nullopt;
+}
+
+ConnectionReport own_report(Scraper& scraper, const Selection& selection) {
+  const HostView view = scraper.scrape({.outwaits_slow_runs = true, .lists_connections = true});
+  if (const auto known = check_devices(view, selection); !known)
+    quit_with_error(kExitUsage, known.error().message);
+  return connection_report_of(view);
+}
+
+}  // namespace
 
 void show_connections(Options options) {
   Source source(options);
   Player* const player = source.player();
   Scraper scraper = make_command_scraper(source, options);
-  const auto own_report = [&] {
-    const HostView view = scraper.scrape({.outwaits_slow_runs = true, .lists_connections = true});
-    if (const auto known = check_devices(view, options.selection); !known)
-      quit_with_error(kExitUsage, known.error().message);
-    return connection_report_of(view);
-  };
-  // Only the running exporter has seen the QPs connect and move.
+  const Selection& selection = options.selection;
   const auto next_report = [&] {
-    if (player == nullptr) {
-      auto served = ask_exporter(options.listen_addresses.at(0), kConnectionsPath)
-                        .and_then(parse_connections_json);
-      if (served) return std::move(*served);
-      if (served.error().reason != Reason::vanished)
-        complain(served.error().message + ", so traced peers and movement are not shown");
-    }
-    ConnectionReport report = own_report();
-    while (player != nullptr && !options.watch && player->advance()) report = own_report();
+    if (auto served = player == nullptr ? from_exporter(options) : std::nullopt)
+      return std::move(*served);
+    ConnectionReport report = own_report(scraper, selection);
+    while (player != nullptr && !options.watch && player->advance())
+      report = own_report(scraper, selection);
     return report;
   };
   if (player != nullptr && !options.json) complain(source.replay_notice());
   for (std::size_t frame = 1;; ++frame) {
     ConnectionReport report = next_report();
-    const Selection& selection = options.selection;
     if (frame == 1) warn_if_exporter_replays(report.source, options);
     require_devices(report.devices, options);
     report.keep_devices([&](const std::string& name) {

@@ -83,13 +83,13 @@ def test_commands_alone_keep_count_of_lost_slots(lab):
 
 def test_a_check_that_is_ended_frees_its_caller_while_a_command_hangs(lab):
     lab.firmware("delay ALL 6", adapter=1)
-    waiting = lab.run(
+    child, waiting = lab.run(
         f"({NOBODY} rdma-resource-exporter check {ONLY_SECOND} --scrape.timeout 1m & "
-        'until [ "$(firmware -a 1 waiting)" -gt 0 ]; do sleep 0.1; done; kill $!) | cat; '
-        "firmware -a 1 waiting")
+        'until [ "$(firmware -a 1 waiting)" -gt 0 ]; do sleep 0.1; done; pgrep -P $!; kill $!) '
+        "| cat; firmware -a 1 waiting").split()
     assert int(waiting) >= 1
     lab.firmware("heal", adapter=1)
-    eventually(lambda: lab.guest.attempt("pgrep -x rdma-resource-e")[0] == 1)
+    eventually(lambda: lab.guest.attempt(f"test -e /proc/{child}")[0] == 1)
 
 
 def test_check_answers_its_caller_while_every_command_hangs(lab):
