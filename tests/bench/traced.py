@@ -61,7 +61,7 @@ def trace(lab):
                f"{max(shares(column)):.0%})"
 
     share = statistics.median(shares(0))
-    pair = 1e6 / statistics.median(rate for rate, _ in plain)
+    pair = 1e6 / statistics.median(one[0] for one in plain)
     row("An application that registers and frees in a tight loop, with `--trace`",
         f"{spread(0)} of its rate")
     row("The cost of one traced call",
